@@ -1,0 +1,26 @@
+"""From a sentence to a simulation result you can trust."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from simwright.api import *  # noqa: F403
+
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # The API loads on first use, so that `simwright --help` and solver processes do not pay for it.
+    if name in _API:
+        return getattr(import_module("simwright.api"), name)
+    raise AttributeError(f"module 'simwright' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_API]
+
+
+_API = (
+    *("run", "plan", "answer", "campaigns", "show", "logs", "report", "verify", "problems"),
+    *("Campaign", "Plan", "InputError", "NeedsAnswer"),
+)

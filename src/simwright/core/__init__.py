@@ -1,0 +1,1 @@
+"""The nouns that everything else is built from. No file or process is touched here."""

@@ -1,0 +1,101 @@
+"""The record of a campaign: what `--json` prints and the Python API returns."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from simwright.core.errors import Question
+from simwright.core.findings import Check, Result, Verdict
+from simwright.core.problem import Assumption
+
+Status = Literal["running", "finished", "partial", "failed", "interrupted", "cancelled", "question"]
+
+
+class Repair(BaseModel):
+    """Why an attempt was set aside, and how the next one's input differs."""
+
+    cause: str
+    changes: dict[str, Any]
+    diff: str
+
+
+class Run(BaseModel):
+    id: str
+    step: str
+    purpose: Literal["result", "check", "trial"] = "result"
+    status: Status = "running"
+    engine: str
+    folder: str
+    attempts: int = 1
+    varied: dict[str, Result] = {}
+    results: dict[str, Result] = {}
+    repairs: list[Repair] = []
+    failure: str | None = None
+
+    @property
+    def label(self) -> str:
+        return label(self.varied) or self.id
+
+
+def label(varied: dict[str, Result]) -> str:
+    """ "450 K, grains 20": a value with a unit speaks for itself unless another has the same unit."""
+    units = [value.unit for value in varied.values()]
+    return ", ".join(
+        str(value) if isinstance(value.value, str) or (value.unit and units.count(value.unit) == 1)
+        else f"{field.replace('_', ' ')} {value}"
+        for field, value in varied.items()
+    )  # fmt: skip
+
+
+class SeriesRecord(BaseModel):
+    field: str
+    held: dict[str, Result]
+    results: dict[str, Result]
+
+
+class StepRecord(BaseModel):
+    name: str
+    verdict: Verdict | None = None
+    basis: str = ""
+    """What the verdict covers, or what stands in its way."""
+    results: dict[str, Result] = {}
+    series: list[SeriesRecord] = []
+    headline: list[str] = []
+    assumed: dict[str, Assumption] = {}
+    notes: list[str] = []
+    reading: list[str] = []
+
+
+class Campaign(BaseModel):
+    format: int = 1
+    id: str
+    request: str
+    created: datetime
+    status: Status = "running"
+    verdict: Verdict | None = None
+    folder: str
+    report: str | None = None
+    questions: list[Question] = []
+    steps: list[StepRecord] = []
+    checks: list[Check] = []
+    runs: list[Run] = []
+
+    @property
+    def exit_status(self) -> int:
+        if self.status == "question":
+            return 2
+        if self.status != "finished" or self.verdict is None:
+            return 1
+        return {"verified": 0, "refuted": 3, "unverified": 4}[self.verdict]
+
+
+class Event(BaseModel):
+    """One line of a campaign's log."""
+
+    time: datetime
+    role: str
+    kind: str
+    text: str = ""
+    run: str | None = None
+    progress: float | None = None

@@ -1,0 +1,78 @@
+"""An engine: one solver, as functions of a run folder. It never starts a process."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from simwright.core.findings import Check
+
+
+@dataclass(frozen=True)
+class Command:
+    """`python -m module *arguments` in the run folder. The module has `main(arguments)`, returning the exit status."""
+
+    module: str
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Cost:
+    memory: float
+    """Peak bytes."""
+    work: float
+    """In any unit: it orders the runs of a study."""
+    advice: str = ""
+    """What would make the run smaller."""
+    field: str = "problem"
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A known way to fail: a regular expression on the end of the log, and numerical settings that may avoid it."""
+
+    name: str
+    signal: str
+    diagnosis: str
+    fix: Callable[[Any], Mapping[str, Any]] | None = None
+
+
+class Engine(ABC):
+    name: ClassVar[str]
+    solves: ClassVar[tuple[str, ...]]
+    failures: ClassVar[tuple[Failure, ...]] = ()
+
+    @abstractmethod
+    def version(self) -> str: ...
+
+    @abstractmethod
+    def cost(self, problem: Any) -> Cost: ...
+
+    @abstractmethod
+    def write(self, problem: Any) -> dict[str, str]:
+        """The validated native input: file name -> text."""
+
+    @abstractmethod
+    def find_input(self, path: Path) -> Path | None:
+        """The main input file, if this file or folder is native input of this engine."""
+
+    @abstractmethod
+    def recognise(self, native: Path) -> dict[str, Any]:
+        """The problem, with its kind, that a native input states."""
+
+    @abstractmethod
+    def command(self, native: Path) -> Command: ...
+
+    @abstractmethod
+    def progress(self, log_tail: str) -> float | None:
+        """The share of the run that is done."""
+
+    @abstractmethod
+    def read(self, native: Path) -> Any:
+        """The problem's observables from the output beside this input. Raises OutputError."""
+
+    @abstractmethod
+    def read_back(self, problem: Any, native: Path) -> Check:
+        """Whether the input that ran states the planned problem."""

@@ -1,0 +1,163 @@
+"""A problem: the physics, free of any solver."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, ClassVar, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+
+from simwright.core import units
+from simwright.core.errors import NeedsAnswer, Question
+from simwright.core.findings import Findings, Result
+from simwright.core.vocabulary import Vocabulary
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Annotates a field that holds a number in this unit, and is written as text: "450 K"."""
+
+    symbol: str
+
+
+@dataclass(frozen=True)
+class PerAxis:
+    """Annotates a tuple with one value for all axes, or one for each."""
+
+
+class Assumption(BaseModel):
+    """A value that nobody stated. `why` starts with "default", "derived" or "tabulated" unless a person wrote it."""
+
+    model_config = ConfigDict(extra="forbid")
+    value: Any
+    why: str = "default"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    caption: str
+    canvas: Any
+    """A Matplotlib figure."""
+
+
+@dataclass(frozen=True)
+class Solved:
+    """One point of a study that ran to its end."""
+
+    label: str
+    problem: Any
+    findings: Findings
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points that differ in one field alone, and what the problem found across them."""
+
+    label: str
+    field: str
+    points: Sequence[Solved]
+    findings: Findings
+
+
+class Problem(BaseModel):
+    """Subclasses declare fields, annotated with `Unit` and `Words`, and override the methods that they need."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    kind: ClassVar[str]
+    vocabulary: ClassVar[Vocabulary]
+    headline: ClassVar[tuple[str, ...]]
+    """The results that a summary shows, and that evidence must cover."""
+    series_results: ClassVar[Mapping[str, str]] = {}
+    """Results that need a sweep -> the field to vary."""
+
+    def derive(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
+        """Values for fields that were not stated, where the plain default will not do. Only the first is applied
+        before this is asked again, so later ones may depend on it."""
+        return iter(())
+
+    def unused(self) -> Mapping[str, str]:
+        """Fields that mean nothing in this set-up, each with the reason."""
+        return {}
+
+    def objections(self) -> Iterator[Question]:
+        """What makes this set-up impossible, beyond the bounds of single fields."""
+        return iter(())
+
+    def analyse(self, output: Any) -> Findings:
+        """Results and checks of one run, from what its engine read."""
+        raise NotImplementedError
+
+    @classmethod
+    def analyse_series(cls, field: str, points: Sequence[Solved]) -> Findings:
+        return Findings()
+
+    @classmethod
+    def figures(cls, points: Sequence[Solved], series: Sequence[Series]) -> Iterator[Figure]:
+        return iter(())
+
+    @classmethod
+    def explain(cls, points: Sequence[Solved], series: Sequence[Series]) -> list[str]:
+        """A plain-language reading in paragraphs. The first is the answer."""
+        return []
+
+    @classmethod
+    def mark(cls, field: str, kind: type[T]) -> T | None:
+        """The field's annotation of this kind."""
+        return next((mark for mark in cls.model_fields[field].metadata if isinstance(mark, kind)), None)
+
+    @classmethod
+    def unit(cls, field: str) -> str:
+        mark = cls.mark(field, Unit)
+        return mark.symbol if mark else ""
+
+    @classmethod
+    def write(cls, field: str, value: Any) -> Any:
+        """A field's value as it stands in a plan."""
+        if isinstance(value, tuple):
+            items = [cls.write(field, item) for item in value]
+            return items[0] if len(items) == 1 and cls.mark(field, PerAxis) else items
+        return units.write(value, cls.unit(field)) if cls.unit(field) and value is not None else value
+
+    def written(self, field: str) -> Any:
+        return self.write(field, getattr(self, field))
+
+    def setting(self, field: str) -> Result:
+        value = getattr(self, field)
+        if isinstance(value, tuple):
+            value = value[0] if len(value) == 1 else list(value)
+        return Result(value=value, unit=self.unit(field))
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_units(cls, value: Any, info: ValidationInfo) -> Any:
+        field = str(info.field_name)
+        if value is None:
+            return None
+        unit, per_axis = cls.unit(field), cls.mark(field, PerAxis)
+        items = list(value) if per_axis and isinstance(value, list | tuple) else [value]
+        items = [units.read(item, unit) for item in items] if unit else items
+        return tuple(items) if per_axis else items[0]
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """The problem with these written values. Each that is wrong becomes a question."""
+        try:
+            return cls(**{str(name): value for name, value in values.items()})
+        except ValidationError as failure:
+            raise NeedsAnswer(*(cls._question(error, values) for error in failure.errors())) from None
+
+    @classmethod
+    def _question(cls, error: Mapping[str, Any], values: Mapping[str, Any]) -> Question:
+        field = str(error["loc"][0])
+        if error["type"] == "extra_forbidden":
+            near = get_close_matches(field, cls.model_fields) or list(cls.model_fields)
+            return Question(field=field, text=f"{cls.kind} has no field '{field}'. Did you mean {', '.join(near)}?")
+        reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if error["type"].startswith(("greater", "less")):
+            reason = f"{reason} {cls.unit(field)}".strip()
+        shown = str(values.get(field))[:80]
+        return Question(field=field, text=f"The {field.replace('_', ' ')} cannot be {shown}: {reason}. What should it be?")

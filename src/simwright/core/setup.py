@@ -1,0 +1,57 @@
+"""Completing what was stated into a problem that can run, with a record of what was assumed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from simwright.core.errors import NeedsAnswer, Question
+from simwright.core.problem import Assumption, Problem
+
+
+@dataclass(frozen=True)
+class Setup:
+    problem: Problem
+    stated: Mapping[str, Any]
+    assumed: Mapping[str, Assumption]
+
+    def adjusted(self, changes: Mapping[str, Any], why: str) -> "Setup | None":
+        """The same set-up with other numerical settings, or None if the person fixed one of them."""
+        if not changes or changes.keys() & self.stated.keys():
+            return None
+        forced = {field: Assumption(value=value, why=why) for field, value in changes.items()}
+        return complete(type(self.problem), self.stated, {**self.assumed, **forced})
+
+
+def complete(kind: type[Problem], stated: Mapping[str, Any], listed: Mapping[str, Assumption]) -> Setup:
+    """`listed` is a plan's `assumed`. An entry that a person edited is used; one that has gone stale is made anew."""
+    kind.parse(stated)
+    chosen = {name: entry for name, entry in listed.items() if name not in stated and _is_choice(kind, name, entry)}
+    while True:
+        problem = kind.parse({**{name: entry.value for name, entry in chosen.items()}, **stated})
+        fresh = next((item for item in problem.derive(set(stated)) if item[0] not in {*stated, *chosen}), None)
+        if fresh is None:
+            break
+        name, assumption = fresh
+        # The same reason with another value means that the value was edited.
+        chosen[name] = listed[name] if name in listed and listed[name].why == assumption.why else assumption
+
+    unused = problem.unused()
+    questions = [
+        Question(field=name, text=f"The {name.replace('_', ' ')} has no effect: {why}.", options=["leave it out"])
+        for name, why in unused.items()
+        if name in stated
+    ]
+    if questions := questions or list(problem.objections()):
+        raise NeedsAnswer(*questions)
+    assumed = {
+        name: Assumption(value=problem.written(name), why=chosen[name].why if name in chosen else "default")
+        for name in kind.model_fields
+        if name not in stated and name not in unused and getattr(problem, name) is not None
+    }
+    return Setup(problem, {name: problem.written(name) for name in stated}, assumed)
+
+
+def _is_choice(kind: type[Problem], name: str, entry: Assumption) -> bool:
+    if entry.why.startswith(("derived", "tabulated")):
+        return False
+    return getattr(kind.parse({name: entry.value}), name) != kind.model_fields[name].default

@@ -1,0 +1,45 @@
+"""The words that people use for a problem and its fields, which is all that the offline planner knows of a domain.
+
+Each entry is a list of phrases, separated by commas. A phrase is a regular expression that ignores case, and in which
+a space also stands for a hyphen or for nothing.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Annotates one field of a problem."""
+
+    before: str = ""
+    """Names that come before a value: "temperature 450 K"."""
+    after: str = ""
+    """Names that come after a value: "15 grains"."""
+    leads: str = ""
+    """Prepositions that announce this field: "at" 450 K."""
+    choices: Mapping[Any, str] = field(default_factory=dict)
+    """Phrases that state a value by themselves: "no-flux"."""
+    by_unit: bool = False
+    """A value with no name belongs here if its unit fits."""
+    unit_optional: bool = False
+    """A named value with no unit is taken in the field's unit, and the plan says so."""
+    vague: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """Names that mean this field only if another is stated too: phrase -> (that field, what to ask otherwise)."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a problem declares beside its fields."""
+
+    names: str
+    """Phrases that ask for this problem."""
+    hints: str = ""
+    """Phrases that suggest it where no problem is named."""
+    given: str = ""
+    """Phrases that are true of every run, and so change nothing."""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """Result name -> phrases that ask for it."""
+    lacks: Mapping[str, str] = field(default_factory=dict)
+    """Why the problem cannot do it -> phrases that ask for it."""

@@ -1,0 +1,1 @@
+"""The embedded grain-growth solver: arrays in, arrays out, no files."""

@@ -1,0 +1,1 @@
+"""Where solver processes are started."""

@@ -1,0 +1,1 @@
+"""Workspace folders and the event log. Folders are the truth."""

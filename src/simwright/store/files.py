@@ -1,0 +1,83 @@
+"""Reading and writing the files of a workspace."""
+
+import os
+import re
+import threading
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from simwright.core.errors import InputError
+from simwright.core.plan import Plan
+
+_LARGEST_PLAN = 1_000_000
+
+
+def write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def tail(path: Path, size: int = 16_384) -> str:
+    """The end of a log, however long it is."""
+    if not path.exists():
+        return ""
+    with path.open("rb") as log:
+        log.seek(max(0, path.stat().st_size - size))
+        return log.read(size).decode(errors="replace")
+
+
+def slug(text: str, length: int) -> str:
+    return re.sub(r"[^a-zA-Z0-9.]+", "-", text)[:length].strip("-.")
+
+
+class _PlanLoader(yaml.SafeLoader):
+    """Refuses what would hide a value: a key given twice, and aliases, which can also expand without bound."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.MarkedYAMLError(problem="aliases are not allowed", problem_mark=self.peek_event().start_mark)
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _decimal(loader: _PlanLoader, node: Any) -> int | str:
+    # YAML 1.1 would read 042 as octal, and 1:30 as ninety.
+    return int(node.value) if re.fullmatch(r"[-+]?[\d_]{1,30}", node.value) else node.value
+
+
+_PlanLoader.add_constructor("tag:yaml.org,2002:int", _decimal)
+
+
+def read_plan(path: Path) -> Plan:
+    if path.stat().st_size > _LARGEST_PLAN:
+        raise InputError(f"{path} is larger than a plan may be (1 MB).")
+    try:
+        return Plan.model_validate(yaml.load(path.read_bytes(), _PlanLoader))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    except ValidationError as failure:
+        raise InputError(f"{path} is not a plan: {describe(failure)}. `simwright plan` prints an example.") from None
+    except ValueError as error:
+        raise InputError(f"{path} has a value that cannot be read: {error}") from None
+
+
+def describe(failure: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, e['loc'])) or 'top level'}: {e['msg']}" for e in failure.errors()[:5])
+
+
+def plan_text(plan: Plan) -> str:
+    return yaml.safe_dump(plan.model_dump(), sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)

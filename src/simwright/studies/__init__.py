@@ -1,0 +1,26 @@
+"""The studies, one file each."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from simwright.core.errors import InputError
+from simwright.core.study import Study
+from simwright.store.files import describe
+from simwright.studies.sweep import Sweep
+
+STUDIES: dict[str, type[Study]] = {study.kind: study for study in (Sweep,)}
+
+
+def read_study(written: Mapping[str, Any] | None) -> Study:
+    if written is None:
+        return Study()
+    settings = dict(written)
+    kind = str(settings.pop("kind", None))
+    if kind not in STUDIES:
+        raise InputError(f"There is no study of kind '{kind}'. The kinds are: {', '.join(STUDIES)}.")
+    try:
+        return STUDIES[kind].model_validate(settings)
+    except ValidationError as failure:
+        raise InputError(f"The {kind} cannot be run: {describe(failure)}.") from None

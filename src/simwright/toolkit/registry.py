@@ -1,0 +1,56 @@
+"""The installed problems and engines, found through the `simwright.domains` entry point."""
+
+import logging
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+
+from simwright.core.engine import Engine
+from simwright.core.errors import NeedsAnswer, Question
+from simwright.core.problem import Problem
+
+
+@dataclass(frozen=True)
+class Domain:
+    """What an entry point names. Importing it must not import a numerical library."""
+
+    problems: tuple[type[Problem], ...] = ()
+    engines: tuple[Engine, ...] = ()
+
+
+@cache
+def domains() -> tuple[Domain, ...]:
+    found = []
+    for entry in sorted(entry_points(group="simwright.domains"), key=lambda entry: entry.name):
+        try:
+            domain = entry.load()
+            found.append(Domain(tuple(domain.problems), tuple(domain.engines)))
+        except Exception as error:  # a broken plugin disables only itself
+            logging.getLogger("simwright").warning("The plugin '%s' is disabled: %s", entry.name, error)
+    return tuple(found)
+
+
+def problems() -> dict[str, type[Problem]]:
+    return {problem.kind: problem for domain in domains() for problem in domain.problems}
+
+
+def engines() -> list[Engine]:
+    return [engine for domain in domains() for engine in domain.engines]
+
+
+def problem(kind: object) -> type[Problem]:
+    known = problems()
+    if not isinstance(kind, str) or kind not in known:
+        said = "The problem has no kind" if kind is None else f"There is no problem of kind '{kind}'"
+        raise NeedsAnswer(Question(field="kind", text=f"{said}. The kinds are: {', '.join(known)}.", options=[*known]))
+    return known[kind]
+
+
+def engine(kind: str, name: object = None) -> Engine:
+    """The named engine, or the first that solves this kind of problem."""
+    able = {engine.name: engine for engine in engines() if kind in engine.solves}
+    wanted = next(iter(able), None) if name is None else str(name).lower()
+    if wanted not in able:
+        text = f"No engine named '{name}' solves {kind} here. Those that do: {', '.join(able) or 'none'}."
+        raise NeedsAnswer(Question(field="engine", text=text, options=[*able]))
+    return able[wanted]
