@@ -1,0 +1,1 @@
+"""The fields of science. Each registers through the `simwright.domains` entry point, as a plugin does."""

@@ -59,7 +59,8 @@ class CampaignFolder:
         return campaign
 
     def save(self, campaign: Campaign) -> None:
-        runs = [run.model_copy(update={"folder": f"runs/{run.id}"}) for run in campaign.runs]
+        inside = f"{self.path}{os.sep}"
+        runs = [run.model_copy(update={"folder": run.folder.removeprefix(inside)}) for run in campaign.runs]
         report = campaign.report and Path(campaign.report).name
         relative = campaign.model_copy(update={"folder": ".", "report": report, "runs": runs})
         write_atomically(self.path / RECORD, relative.model_dump_json(indent=1))

@@ -9,6 +9,8 @@ from simwright.core.engine import Engine
 from simwright.core.errors import NeedsAnswer, Question
 from simwright.core.problem import Problem
 
+LOG = logging.getLogger("simwright")
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -26,7 +28,7 @@ def domains() -> tuple[Domain, ...]:
             domain = entry.load()
             found.append(Domain(tuple(domain.problems), tuple(domain.engines)))
         except Exception as error:  # a broken plugin disables only itself
-            logging.getLogger("simwright").warning("The plugin '%s' is disabled: %s", entry.name, error)
+            LOG.warning("The plugin '%s' is disabled: %s", entry.name, error)
     return tuple(found)
 
 

@@ -1,0 +1,14 @@
+"""Phase-field models of microstructure."""
+
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    # Made on demand, so that a solver process, which imports this package too, does not load the problems.
+    if name != "DOMAIN":
+        raise AttributeError(name)
+    from simwright.domains.phase_field.engines.embedded import EmbeddedEngine
+    from simwright.domains.phase_field.problems.grain_growth.problem import GrainGrowth
+    from simwright.toolkit.registry import Domain
+
+    return Domain(problems=(GrainGrowth,), engines=(EmbeddedEngine(),))

@@ -1,0 +1,3 @@
+from simwright.interfaces.cli import main
+
+main()

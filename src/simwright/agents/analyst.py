@@ -1,0 +1,41 @@
+"""The Analyst: results from native output, for a run and across the runs of a study."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from simwright.agents.architect import Job
+from simwright.core.campaign import SeriesRecord, label
+from simwright.core.findings import Findings, Result
+from simwright.core.problem import Problem, Series
+from simwright.core.study import Outcome, Study
+
+
+def analyse_run(job: Job, native: Path) -> Findings:
+    """Raises OutputError."""
+    findings = job.setup.problem.analyse(job.engine.read(native))
+    findings.checks.insert(0, job.engine.read_back(job.setup.problem, native))
+    return findings
+
+
+def analyse_series(kind: type[Problem], study: Study, outcomes: Sequence[Outcome]) -> list[tuple[Series, SeriesRecord]]:
+    found = []
+    for field, group in study.series([outcome for outcome in outcomes if outcome.solved]):
+        points = [outcome.solved for outcome in group if outcome.solved]
+        findings = kind.analyse_series(field, points)
+        if findings.results or findings.checks:
+            held = {name: value for name, value in group[0].run.varied.items() if name != field}
+            record = SeriesRecord(field=field, held=held, results=findings.results)
+            found.append((Series(label(held), field, points, findings), record))
+    return found
+
+
+def step_results(outcomes: Sequence[Outcome], series: Sequence[SeriesRecord]) -> dict[str, Result]:
+    """A single run's results, or those of the series. A result that several series have becomes their list."""
+    if len(outcomes) == 1:
+        return outcomes[0].run.results
+    results = {}
+    for name in dict.fromkeys(name for record in series for name in record.results):
+        each = [record.results[name] for record in series if name in record.results]
+        listed = Result(value=[r.value for r in each], unit=each[0].unit, note="One value for each of the series.")
+        results[name] = each[0] if len(each) == 1 else listed
+    return results

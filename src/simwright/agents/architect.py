@@ -1,0 +1,103 @@
+"""The Architect: completes a plan, and refuses before anything runs what cannot be run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from simwright.core.engine import Engine
+from simwright.core.errors import InputError, NeedsAnswer, Question
+from simwright.core.findings import Result
+from simwright.core.plan import Plan, Step
+from simwright.core.problem import Assumption, Problem
+from simwright.core.setup import Setup, complete
+from simwright.core.study import Changes, Study
+from simwright.execution.local import usable_memory
+from simwright.studies import read_study
+from simwright.toolkit import registry
+
+
+@dataclass(frozen=True)
+class Job:
+    """One point of a step."""
+
+    setup: Setup
+    engine: Engine
+    varied: dict[str, Result]
+    native: Path | None
+    """The person's own input file, if it is that which runs."""
+
+
+def kind_of(step: Step) -> type[Problem]:
+    return registry.problem(step.problem.get("kind"))
+
+
+def study_of(step: Step) -> Study:
+    return read_study(step.study)
+
+
+def job_for(step: Step, changes: Changes) -> Job:
+    kind, stated = kind_of(step), {**step.problem, **changes}
+    del stated["kind"]
+    engine = registry.engine(kind.kind, stated.pop("engine", step.engine))
+    setup = complete(kind, stated, step.assumed)
+    varied = {name: Result(value=engine.name) if name == "engine" else setup.problem.setting(name) for name in changes}
+    return Job(setup, engine, varied, Path(step.input) if step.input else None)
+
+
+def complete_plan(plan: Plan) -> Plan:
+    """The plan with every value in its field's unit and every assumption listed. Raises NeedsAnswer."""
+    return plan.model_copy(update={"steps": [_complete_step(step) for step in plan.steps]})
+
+
+def _complete_step(step: Step) -> Step:
+    kind, points = kind_of(step), study_of(step).points()
+    if step.input and step.study:
+        raise InputError(f"Step '{step.name}' runs a native input as it stands, so it cannot have a study.")
+    if twice := [name for name in points[0] if name in step.problem]:
+        raise InputError(f"Step '{step.name}' both states and varies {twice[0]}. Remove one of the two.")
+    if unknown := [name for name in step.outputs if name not in kind.vocabulary.outputs]:
+        raise InputError(f"{kind.kind} has no output '{unknown[0]}'. It has: {', '.join(kind.vocabulary.outputs)}.")
+    for output in step.outputs:
+        field = kind.series_results.get(output)
+        if field and len({repr(point.get(field)) for point in points}) < 2:
+            text = f"The {output} needs runs at two or more values of the {field}. Which should I run?"
+            raise NeedsAnswer(Question(field=field, text=text.replace("_", " ")))
+    jobs = [job_for(step, point) for point in points]
+    for job in jobs:
+        check_size(job)
+    first = jobs[0].setup.stated
+    problem = {"kind": kind.kind} | {name: first[name] for name in step.problem if name in first}
+    return step.model_copy(update={"problem": problem, "assumed": merged([job.setup.assumed for job in jobs])})
+
+
+def check_size(job: Job) -> None:
+    cost, available = job.engine.cost(job.setup.problem), usable_memory()
+    if cost.memory > available:
+        sizes = f"about {cost.memory / 1e9:,.3g} GB of memory, and this machine can give it {available / 1e9:.3g} GB"
+        text = f"This run needs {sizes}. {cost.advice}"
+        raise NeedsAnswer(Question(field=cost.field, text=text, options=list(cost.options)))
+
+
+def merged(points: Sequence[Mapping[str, Assumption]]) -> dict[str, Assumption]:
+    """One list for a step. Where its points differ, the value is the list of theirs."""
+    together = {}
+    for name in dict.fromkeys(name for point in points for name in point):
+        entries = [point.get(name) for point in points]
+        if entries[0] is not None and entries.count(entries[0]) == len(entries):
+            together[name] = entries[0]
+        else:
+            reasons = list(dict.fromkeys(entry.why for entry in entries if entry))[:4]
+            values = [entry and entry.value for entry in entries]
+            together[name] = Assumption(value=values, why=f"derived for each run: {'; '.join(reasons)}")
+    return together
+
+
+def plan_native(path: Path, problem: dict[str, Any] | None = None) -> Plan:
+    """The plan that runs a solver's own input as it stands. Without `problem`, it is read from that input."""
+    for engine in registry.engines():
+        if native := engine.find_input(path):
+            problem = problem or engine.recognise(native)
+            step = Step(name=problem["kind"], problem=problem, engine=engine.name, input=str(native.resolve()))
+            return Plan(request=native.name, steps=[step])
+    raise InputError(f"{path} is neither a plan (.yaml) nor the input of an engine that is installed.")

@@ -1,0 +1,103 @@
+"""The offline planner: from words to a plan with no model. What it cannot place, it asks about."""
+
+import re
+from collections.abc import Sequence
+
+from simwright.agents.planner.draft import Draft
+from simwright.agents.planner.reader import LEAVE_OUT, UNPLACED, Reader
+from simwright.agents.planner.tokens import mentions, normalise
+from simwright.core.errors import InputError, NeedsAnswer, Question
+from simwright.core.plan import Plan
+from simwright.core.problem import Problem
+from simwright.toolkit import registry
+
+__all__ = ["Draft", "answer", "read"]
+
+LONGEST_REQUEST = 4000
+_LEAVE_OUT = re.compile(
+    r"(?i)(?:(?:yes|ok|okay|please|just)[, ]+)*(?:leave (?:it|them|that) out|(?:ignore|skip|drop|omit) (?:it|them|that)"
+    r"|(?:ignore|skip)$|(?:run |go ahead |continue |proceed )?(?:the rest )?without (?:it|them|that))[\s,.;]*(?:and\b)?"
+)
+
+
+def _clean(text: str) -> str:
+    if not text.strip():
+        raise InputError('The text is empty. Say what to simulate; `simwright problems` lists what can be.')
+    if len(text) > LONGEST_REQUEST:
+        raise InputError(f"The text has {len(text):,} characters, and the limit is {LONGEST_REQUEST:,}. Use a plan file.")
+    return normalise("".join(c if c.isprintable() or c.isspace() else "\ufffd" for c in text))
+
+
+def _named(text: str) -> list[type[Problem]]:
+    return [kind for kind in registry.problems().values() if mentions(kind.vocabulary.names, text)]
+
+
+def _meant(text: str) -> list[type[Problem]]:
+    """The problems that the text names, else those it hints at, else those that can place all of its words."""
+
+    def takes_all(kind: type[Problem]) -> bool:
+        reading = Reader(kind, text).read()
+        return bool(reading.values) and not any(question.field == "request" for question in reading.questions)
+
+    kinds = registry.problems().values()
+    return _named(text) or [k for k in kinds if mentions(k.vocabulary.hints, text)] or list(filter(takes_all, kinds))
+
+
+def read(request: str, earlier: Plan | None = None) -> Draft:
+    """With `earlier`, the request is a change to that plan."""
+    text = _clean(request)
+    if earlier is not None:
+        draft = Draft.of(earlier)
+        kind = registry.problem(draft.kind)
+        reading = Reader(kind, text, follow_up=True).read()
+        inherited, draft.outputs = draft.outputs, []
+        draft.absorb(reading)
+        # A result that needs a sweep is no longer asked for once the change has removed that sweep.
+        kept = [o for o in inherited if o not in kind.series_results or draft.values.get(kind.series_results[o], [])[1:]]
+        draft.outputs = list(dict.fromkeys(kept + draft.outputs))
+        draft.request = f"{earlier.request} → {text}"
+        return draft
+    kinds = _meant(text)
+    if len(kinds) != 1:
+        options = [kind.kind.replace("_", " ") for kind in kinds or registry.problems().values()]
+        text_ = f"I cannot tell which problem this is. I can simulate: {', '.join(options)}. Which do you want?"
+        return Draft(request=text, open=[Question(field="kind", text=text_, options=options)])
+    draft = Draft(request=text, kind=kinds[0].kind)
+    draft.absorb(Reader(kinds[0], text).read())
+    return draft
+
+
+def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
+    """The draft after a reply. A reply that cannot be read raises NeedsAnswer and changes nothing."""
+    text, offered = _clean(reply), [question for question in questions if question.options]
+    if offered and text in map(str, range(1, len(offered[0].options) + 1)):
+        questions, text = offered[:1], offered[0].options[int(text) - 1]
+    elif len(offered) == 1 == len(offered[0].options) and re.fullmatch(r"(?i)(y|yes|ok|okay|go ahead)[.!]?", text):
+        text = offered[0].options[0]
+    if draft.kind is None:
+        chosen = any(text.lower() in question.options for question in questions)
+        return read(f"{text}: {draft.request}" if chosen else text)
+    if _named(text):
+        return read(text)
+
+    draft = draft.model_copy(deep=True)
+    draft.request = f"{draft.request} → {text}"
+    if leave := _LEAVE_OUT.match(text):
+        dropped = [question for question in questions if LEAVE_OUT in question.options]
+        if not dropped:
+            raise NeedsAnswer(*questions)
+        for question in dropped:
+            if question in draft.open:
+                draft.open.remove(question)
+                draft.notes.append(f"Left out on request: {question.text.removesuffix(' Should I run the rest without it?')}")
+            else:
+                draft.values.pop(question.field, None)
+        text = text[leave.end() :].strip()
+    if text:
+        reading = Reader(registry.problem(draft.kind), text, True, [question.field for question in questions]).read()
+        if reading.questions:
+            raise NeedsAnswer(*reading.questions)
+        if reading.values:
+            draft.open = [question for question in draft.open if question.field not in (*reading.values, UNPLACED)]
+        draft.absorb(reading)
+    return draft

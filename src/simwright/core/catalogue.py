@@ -1,0 +1,39 @@
+"""A problem described for people and programs, from its one definition."""
+
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+
+from simwright.core.problem import Problem
+
+
+class FieldEntry(BaseModel):
+    name: str
+    description: str
+    unit: str
+    default: Any
+    choices: list[Any]
+
+
+class ProblemEntry(BaseModel):
+    kind: str
+    description: str
+    engines: list[str]
+    fields: list[FieldEntry]
+    outputs: list[str]
+
+
+def describe(kind: type[Problem], engines: list[str]) -> ProblemEntry:
+    fields = [
+        FieldEntry(
+            name=name,
+            description=" ".join((info.description or "").split()),
+            unit=kind.unit(name),
+            default=kind.write(name, info.default),
+            choices=list(get_args(info.annotation)) if get_origin(info.annotation) is Literal else [],
+        )
+        for name, info in kind.model_fields.items()
+    ]
+    description = " ".join((kind.__doc__ or "").split())
+    outputs = list(kind.vocabulary.outputs)
+    return ProblemEntry(kind=kind.kind, description=description, engines=engines, fields=fields, outputs=outputs)

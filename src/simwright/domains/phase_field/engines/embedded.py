@@ -1,0 +1,88 @@
+"""The embedded phase-field engine: it executes a MOOSE input file with Simwright's own solver."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from simwright import __version__
+from simwright.core.engine import Command, Cost, Engine, Failure
+from simwright.core.errors import InputError, OutputError
+from simwright.core.findings import Check
+from simwright.domains.phase_field.moose import deck, meaning
+from simwright.domains.phase_field.moose.case import Case, read_case
+from simwright.domains.phase_field.moose.writer import write_deck
+from simwright.domains.phase_field.problems.grain_growth.problem import GrainGrowth
+
+_DECK = "grain_growth.i"
+
+
+def _case(native: Path) -> Case:
+    return read_case(deck.read(native), native.stem)
+
+
+def _shorter_steps(problem: GrainGrowth) -> dict[str, Any]:
+    step = problem.max_time_step or problem.interface_width**2 / problem.reduced_mobility
+    return {"max_time_step": problem.write("max_time_step", step / 4)}
+
+
+class EmbeddedEngine(Engine):
+    name = "simwright-pf"
+    solves = (GrainGrowth.kind,)
+    failures = (
+        Failure("diverged", "no longer finite", "The solution diverged.", _shorter_steps),
+        Failure("refused", r"\*\*\* ERROR \*\*\*\n(.*)", r"The solver stopped: \1"),
+    )
+
+    def version(self) -> str:
+        return __version__
+
+    def cost(self, problem: GrainGrowth) -> Cost:
+        cells, width = math.prod(problem.cells), problem.interface_width
+        # Bytes a cell, fitted to measured peaks: the saved fields and their analysis, then the order parameters near
+        # boundaries, of which there are more where a tile is large beside a grain.
+        tile = 16 * problem.box[0] / problem.cells[0]
+        crowding = (1 + (tile + 2 * width) / problem.grain_edge) ** problem.dimension
+        memory = 3e8 + cells * (24 + 12 * crowding) + 400 * problem.initial_grains
+        travel = math.sqrt(min(problem.reduced_mobility * problem.duration, max(problem.box) ** 2)) / width
+        wider = float(f"{problem.grain_edge / 5:.2g}")
+        return Cost(
+            memory=memory,
+            work=cells * (1 + travel),
+            advice=f"Its grid has {' x '.join(f'{n:,}' for n in problem.cells)} cells. Fewer grains, a smaller box, a"
+            " coarser mesh, a wider interface or 2D make it smaller.",
+            field="size",
+            options=(f"interface width {wider:g} nm",) if wider > 2 * width else (),
+        )
+
+    def write(self, problem: GrainGrowth) -> dict[str, str]:
+        text = write_deck(problem)
+        read_case(deck.parse(text, _DECK), Path(_DECK).stem)
+        return {_DECK: text}
+
+    def find_input(self, path: Path) -> Path | None:
+        found = sorted(path.glob("*.i")) if path.is_dir() else [path] * (path.suffix == ".i" and path.exists())
+        if len(found) > 1 and path / _DECK not in found:
+            raise InputError(f"{path} holds several input files ({', '.join(p.name for p in found[:5])}). Name one.")
+        return path / _DECK if len(found) > 1 else next(iter(found), None)
+
+    def recognise(self, native: Path) -> dict[str, Any]:
+        return {"kind": GrainGrowth.kind, **meaning.stated_by(_case(native))}
+
+    def command(self, native: Path) -> Command:
+        return Command("simwright.domains.phase_field.engines.program", ("-i", f"./{native.name}"))
+
+    def progress(self, log_tail: str) -> float | None:
+        found = re.findall(r"\((\d+)%\)", log_tail)
+        return int(found[-1]) / 100 if found else None
+
+    def read(self, native: Path) -> Any:
+        from simwright.domains.phase_field.moose.results import read_history
+
+        try:
+            return read_history(_case(native), native.parent)
+        except InputError as error:
+            raise OutputError(f"the input file cannot be read ({error})") from None
+
+    def read_back(self, problem: GrainGrowth, native: Path) -> Check:
+        return meaning.compare(_case(native), problem)

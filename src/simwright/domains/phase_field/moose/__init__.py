@@ -1,0 +1,1 @@
+"""MOOSE's input and output formats, usable with no solver."""

@@ -1,0 +1,1 @@
+"""Curvature-driven grain growth: the problem, its analysis, checks and figures."""

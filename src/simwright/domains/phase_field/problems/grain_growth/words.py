@@ -1,0 +1,170 @@
+"""How people speak of grain growth."""
+
+from simwright.core.vocabulary import Vocabulary, Words
+from simwright.toolkit import substances
+
+_GB = "(grain boundary|gb|boundary)"
+_MEAN = "(mean|average|avg\\.?)"
+_BOX = "(box(es)?|domains?|cell|region|system|sample|specimen|rve|square|cube)"
+_EDGE = "(sizes?|lengths?|edges?( lengths?)?|sides?( lengths?)?|widths?|dimensions)"
+_BCS = "( (bcs?|b\\.c\\.|boundar(y|ies)( conditions?)?|walls?|edges?|sides?|faces))?"
+_MESH = "(mesh(es)?|grids?)"
+_ROUND = "(one |single )?(circular|round|spherical|embedded|shrinking|disc shaped|isolated) (grain|island|inclusion)s?"
+
+VOCABULARY = Vocabulary(
+    names="grains? (growth|coarsening|evolution), grain boundary (migration|motion), grow(th of)? (the )?grains, gg",
+    hints="grains?, polycrystal(line)?s?, coarsen(ing)?, anneal(ing|ed)?, gbevolution, wgb, grain_num, voronoi, bicrystal",
+    given="isothermal(ly)?, isotropic, normal, ideal, curvature( driven)?, driven by curvature, capillary driven,"
+    " phase field, multi phase field, allen cahn, pf, poly crystal(line)?s?, poly, coarsen(s|ed|ing)?, grow(s|n|th|ing)?,"
+    " anneal(s|ed|ing)?, heat treat(ment|ed)?, soak(ed|ing)?, shrink(s|ing|age)?, collaps(e|es|ing), disappear(s|ing)?,"
+    " vanish(es|ing)?, surviv(e|es|ing|ors), micro structur(e|es|al), structures?, grains?, crystals?, metal(lic)?,"
+    f" materials?, single phase, high purity, equiaxed, random(ly)?, matrix, surrounding, embedded, {_BOX}, {_MESH},"
+    " (grain )?boundar(y|ies), gbs?, (diffuse )?interfaces?, boundary conditions?, bcs?, (in )?all (directions|sides),"
+    " sides?, walls?, edges?, time, (over|with|vs\\.?|versus|against|through) time, (as a )?function of time,"
+    " time (history|series|dependence), (constant|fixed|uniform) temperature, formulations?, form, equations?,"
+    " initial conditions?, ics?, geometry, sizes?, square, rectang(le|ular), cent(er|re|ered|red|ral), middle,"
+    " nano crystalline, constants, properties, (length )?units?, elements, law, theory, moose(['’]s)?( (style|deck|input|terms))?,"
+    " oven, furnace, number, history, statistics, stats, tessellation, seeded, (each|every|per) temperature, remain(s|ing)?",
+    outputs={
+        "grain_count": "grain (count|number)s?, (number|no\\.?|count) of grains, count( the)? grains, n\\(t\\), count",
+        "final_grains": "final (grain (count|number)|number of grains|count|grains), (surviving|remaining) grains,"
+        " grains (that |which |will )?(are |be )?(left|remain(ing)?|surviv(e|ing))",
+        "mean_size": f"(final )?({_MEAN} )?grain (sizes?|diameters?|areas?|volumes?), (final )?{_MEAN} (size|diameter|area),"
+        " final size, area, volume, (final )?((mean|average) )?sizes? of (the )?grains?",
+        "final_sizes": "(final )?(grain )?size (distributions?|histograms?), distributions?( of (the )?grain sizes?)?,"
+        " histograms?, gsd",
+        "coarsening_rate": "(coarsening|(grain )?growth|shrink(age|ing)) (rate|constant)s?( constants?)?, rate constants?,"
+        " rates?, (grain growth |growth |coarsening )?kinetics, parabolic, burke turnbull",
+        "activation_energy": "(arrhenius |apparent |effective )?activation energy, arrhenius( (fit|plot|analysis|slope))?, q",
+        "microstructures": "pictures?, images?, snapshots?, pics?, maps?, micrographs?",
+    },
+    lacks={
+        "the model has no second phase or solute, so nothing pins or drags a boundary": "zener( (pinning|drag))?,"
+        " pinn(ing|ed)( particles?)?, (second phase )?particles?, second phases?, two phase, dual phase, precipitat\\w+,"
+        " pores?, porosity, porous, voids?, bubbles?, solutes?( drag)?, drag, impurit(y|ies), dop(ed|ants?), segregation,"
+        " alloy(s|ed|ing)?, dispersoids?, oxides?, (wt|at)\\.? %",
+        "all boundaries in the model are alike: it has no orientations": "anisotrop(y|ic), misorientations?( dependent)?,"
+        " orientations?, textur(e|ed), read shockley, twin(s|ning|ned)?, abnormal, faceting, pole figures?, ebsd",
+        "each run has one uniform, constant temperature": "(temperature|thermal) (gradient|ramp|cycl\\w+|profile|field),"
+        " gradients?, ramp(s|ed|ing)?, heating( rate)?, heat(ed)? (it )?(up|from), cool(ed|ing)?( rate)?, quench(ed|ing)?,"
+        " non isothermal, laser, weld(ing)?, cycl(e|es|ing)",
+        "only curvature drives the boundaries: there is no stress, stored energy or outer field": "stress(es|ed)?, strains?,"
+        " elastic(ity)?, plastic(ity)?, load(s|ed|ing)?, tensi(on|le), compressi(on|ve), deform(ed|ation), pressure,"
+        " recrystalli[sz]\\w+, nucleation, stored energy, dislocations?, cold (work|roll)\\w*, (ir)?radiat\\w+,"
+        " (magnetic|electric) fields?, hardness, yield (strength|stress), strength, hall petch, conductivity, resistivity",
+        "this problem is grain growth in a solid alone": "sinter(ing|ed)?, solidif\\w+, melt(s|ing)?, dendrit\\w+,"
+        " spinodal( decomposition)?, cahn hilliard, phase (transformation|separation), ostwald( ripening)?, cracks?,"
+        " fracture, thin films?, grooving, free surfaces?, substrate",
+        "the start is a Voronoi polycrystal or one round grain": "columnar, bimodal, log normal, hexagonal, elongated",
+        "the method is phase field": "monte carlo, potts, cellular automat(a|on), molecular dynamics, md, dft, level set",
+        "MOOSE itself is no engine here: Simwright writes a MOOSE input file and runs it on its own solver":
+        "(with|in|on|using|use|via|real) moose(?!['’]s| (style|deck|input|terms|defaults?|gb|lineari))",
+    },
+)
+
+MATERIAL = Words(leads="in, of, for", choices=substances.PHRASES)
+TEMPERATURE = Words(
+    before="(annealing |anneal )?temperatures?, temps?\\.?, (?-i:T)",
+    after="temperature",
+    leads="at, @, for, under, over, across",
+    choices={"298.15 K": "(room|ambient) temp(erature)?"},
+    by_unit=True,
+)
+DURATION = Words(
+    before="durations?, (total |end |final |run |simulation |simulated |sim |anneal(ing)? |hold(ing)? )?times?, (?-i:t),"
+    " t (end|max|final), lasting, period",
+    after="(of )?(simulated |simulation |physical |annealing )?time, anneals?, annealing, long, duration",
+    leads="for, over, after, until, till, to, up to, at, during, within, through",
+    by_unit=True,
+)
+GRAINS = Words(
+    before="(initial |starting )?(number|no\\.?|count) of (initial )?grains, (initial |starting )?grains? (counts?|num(ber)?s?),"
+    " (n|num|#) grains, grains, n, n 0",
+    after="grains?, crystals?, crystallites, voronoi (cells|seeds)",
+    leads="with, from",
+)
+GRAIN_SIZE = Words(
+    before=f"(initial |starting )?({_MEAN} )?(initial )?grain (sizes?|diameters?), (initial )?({_MEAN} )?diameters?, d 0,"
+    f" (initial )?{_MEAN} size, grains, grains? averaging",
+    after=f"grains, ({_MEAN} )?(initial )?grain (size|diameter), (in )?({_MEAN} )?diameter",
+)
+DIMENSION = Words(
+    before="dim, dimensions?, dimensionality",
+    after="dimensions?, dimensional, d",
+    choices={
+        2: "2 d, (two|2) dimension(s|al), two d, planar",
+        3: "3 d, (three|3) dimension(s|al), three d, cubes?, cubic, spheres?, (one |single )?spherical (grain|island|inclusion)s?",
+    },
+)
+SIZE = Words(
+    before=f"(simulation )?{_BOX}( {_EDGE})?, {_EDGE}, l, x max",
+    after=f"(simulation )?{_BOX}( {_EDGE})?, units? {_BOX}, wide, across, (on a|per|each|on each) (side|edge), {_EDGE},"
+    " rectangle, in size",
+    leads="in",
+    by_unit=True,
+    unit_optional=True,
+)
+BOUNDARY = Words(
+    choices={
+        "periodic": f"periodic(ity)?{_BCS}, pbcs?, wrap around",
+        "closed": f"closed{_BCS}, (no|zero) flux{_BCS}, (zero flux |homogeneous )?neumann{_BCS}, (natural|reflecting) {_BCS[2:-2]}",
+    }
+)
+START = Words(
+    choices={
+        "voronoi": "(polycrystal )?voronoi",
+        "circle": f"{_ROUND}, (one |single )?(circles?|discs?|disks?|spheres?), circular, bicrystal circle( grain)?( ic)?",
+    }
+)
+RADIUS = Words(before="(initial |starting |grain )?radi(us|i), r 0, r", after="(in )?radius", unit_optional=True)
+SEED = Words(before="(random |rand |rng |voronoi )?(number )?seeds?( (number|value)s?)?, seeded with, rng")
+FORMULATION = Words(
+    choices={"gb_evolution": "gb evolution", "linearized": "(grain growth )?lineari[sz]ed( interface)?"},
+)
+INTERFACE_WIDTH = Words(
+    before=f"w gb, (diffuse )?(interfac(e|ial)|{_GB}) (widths?|thickness(es)?), (diffuse )?interfaces?,"
+    f" (width|thickness) of (the )?(diffuse )?(interface|{_GB})",
+    after=f"w gb, (wide |thick )?(diffuse )?(interfaces?|{_GB})( (width|thickness))?, (wide|thick) (grain )?boundaries",
+    unit_optional=True,
+)
+MOBILITY_PREFACTOR = Words(
+    before=f"({_GB} )?(mobility )?pre (factors?|exponential( factor)?), gb mob 0, m 0, mobility (constant|coefficient)",
+    after="(mobility )?pre factor",
+    by_unit=True,
+    unit_optional=True,
+    vague={
+        f"({_GB} )?mobility": (
+            "migration_energy",
+            "A mobility alone could be the prefactor M0 of M0 exp(-Q/kT), or its value at this temperature. Say"
+            " 'prefactor ...' for the first, or 'prefactor ..., Q = 0 eV' for the second.",
+        )
+    },
+)
+MIGRATION_ENERGY = Words(
+    before=f"({_GB} )?(migration |mobility )?activation energ(y|ies)( for ({_GB} )?migration)?, ({_GB} )?migration energ(y|ies), q, e a",
+    after="activation energy, migration energy",
+    by_unit=True,
+    unit_optional=True,
+)
+BOUNDARY_ENERGY = Words(
+    before=f"({_GB}|interfac(e|ial)) energ(y|ies), sigma( gb)?, gamma( gb)?, σ, γ",
+    after=f"{_GB} energy",
+    by_unit=True,
+    unit_optional=True,
+)
+MESH = Words(
+    before=f"(base )?{_MESH}( (sizes?|resolutions?))?, nx( = ny( = nz)?)?, resolution, elements per (edge|side)",
+    after=f"(base )?{_MESH}, (elements?|cells|grid points)( (per|on each|along each|a) (edge|side|direction|axis))",
+)
+_REFINE = f"((mesh|grid) )?(adaptive )?((mesh|grid) )?(refin(e|ed|ement|ing)|adaptivity)( the {_MESH})?"
+REFINE = Words(
+    choices={
+        True: f"(further |extra |additional |automatic )?{_REFINE}, amr, adaptive {_MESH}",
+        False: f"unrefined, (keep|leave|use) (the|that|this) {_MESH} (fixed|as is|as it is|(exactly )?as given), fixed {_MESH}",
+    }
+)
+CELLS_PER_WIDTH = Words(
+    after="(cells|elements|points) (per|across( the)?) interface( width)?",
+    choices={5.0: f"fine {_MESH}(?! (of|with|=)? \\(?\\d), (high|fine) resolution", 3.6: f"coarse {_MESH}(?! (of|with|=)? \\(?\\d)"},
+)
+MAX_TIME_STEP = Words(before="(max(imum)? )?time steps?( size)?, dt( max)?", after="time steps?")

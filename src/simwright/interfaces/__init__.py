@@ -1,0 +1,1 @@
+"""The ways in. They have no logic of their own."""

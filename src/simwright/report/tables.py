@@ -1,0 +1,80 @@
+"""A campaign as rows of text, for the report and the terminal alike. The first row of a table is its heading."""
+
+from collections import defaultdict
+from typing import Any
+
+from simwright.core.campaign import Campaign, StepRecord, label
+from simwright.core.catalogue import ProblemEntry
+from simwright.core.findings import Check
+
+Rows = list[list[str]]
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value_text(item) for item in value[:8]) + (", ..." if len(value) > 8 else "")
+    return {None: "-", True: "yes", False: "no"}[value] if value is None or isinstance(value, bool) else str(value)
+
+
+def runs(campaign: Campaign, step: StepRecord) -> Rows:
+    mine = [run for run in campaign.runs if run.step == step.name]
+    names = [name for name in step.headline if any(name in run.results for run in mine)]
+    refuted = {check.run for check in campaign.checks if check.outcome == "failed"}
+    rows = [["run", *map(words, names), "status"]]
+    for run in mine:
+        status = "refuted" if run.id in refuted else run.status
+        rows.append([run.label, *(str(run.results.get(name, "-")) for name in names), status])
+    return rows
+
+
+def run_notes(campaign: Campaign, step: StepRecord) -> list[str]:
+    """How the results in the table of runs were measured."""
+    results = [item for run in campaign.runs if run.step == step.name for item in run.results.items()]
+    notes = [f"{words(name).capitalize()}: {r.note}" for name, r in results if r.note and name in step.headline]
+    return list(dict.fromkeys(notes))
+
+
+def across_runs(step: StepRecord) -> Rows:
+    """Name, value and note of each single number that the series gave; no heading."""
+    return [
+        [words(name).capitalize() + (f" ({label(series.held)})" if series.held else ""), str(result), result.note]
+        for series in step.series
+        for name, result in series.results.items()
+        if not isinstance(result.value, list)
+    ]
+
+
+def checks(campaign: Campaign, step: StepRecord) -> Rows:
+    """One row for each check and outcome, with the run that came closest to its tolerance."""
+    labels = {run.id: label(run.varied) for run in campaign.runs}
+    groups: dict[tuple[str, str], list[Check]] = defaultdict(list)
+    for check in campaign.checks:
+        if check.step == step.name:
+            groups[check.name, check.outcome].append(check)
+    rows = []
+    for (name, outcome), group in sorted(groups.items(), key=lambda item: item[0][1]):
+        check = max(group, key=lambda each: each.measured or 0)
+        where = [labels.get(each.run or "", "") for each in group]
+        scope = f"{len(group)} runs" if len(where) > 4 else "; ".join(filter(None, where))
+        furthest = f"{labels[check.run]}: " if check.run and len(group) > 1 else ""
+        numbers = [f"{number:.3g}" if number is not None else "-" for number in (check.measured, check.tolerance)]
+        role = "evidence" if check.covers else "sanity"
+        rows.append([words(name), role, outcome, scope, *numbers, f"{check.statement} {furthest}{check.detail}"])
+    return [["check", "role", "outcome", "runs", "measured", "tolerance", "statement and finding"], *rows]
+
+
+def assumptions(step: StepRecord) -> Rows:
+    """Field, value and reason; no heading."""
+    return [[words(name), value_text(entry.value), entry.why] for name, entry in step.assumed.items()]
+
+
+def fields(entry: ProblemEntry) -> Rows:
+    rows = [["field", "unit", "default", "meaning"]]
+    for field in entry.fields:
+        choices = f" One of: {', '.join(map(str, field.choices))}." if field.choices else ""
+        rows.append([field.name, field.unit, value_text(field.default), field.description + choices])
+    return rows
