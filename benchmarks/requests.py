@@ -33,7 +33,9 @@ def differences(plan: simwright.Plan, expected: dict[str, Any]) -> list[str]:
     for name in {*expected, *setups[0].stated}:
         found = list(dict.fromkeys(getattr(setup.problem, name) for setup in setups))
         if name not in expected:
-            if found != [type(setups[0].problem).model_fields[name].default] and name != "cells_per_width":
+            # "A fine mesh" has no number, and a round grain's diameter is checked as its radius.
+            restates = name == "cells_per_width" or (name == "grain_size" and "radius" in expected)
+            if found != [type(setups[0].problem).model_fields[name].default] and not restates:
                 wrong.append(f"{name} = {found} was not stated")
             continue
         values = expected[name] if isinstance(expected[name], list) else [expected[name]]

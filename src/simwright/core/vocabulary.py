@@ -17,6 +17,8 @@ class Words:
     """Names that come before a value: "temperature 450 K"."""
     after: str = ""
     """Names that come after a value: "15 grains"."""
+    axes: tuple[str, ...] = ()
+    """Names, before or after a value, for each axis of a field that has several: "600 nm tall"."""
     leads: str = ""
     """Prepositions that announce this field: "at" 450 K."""
     choices: Mapping[Any, str] = field(default_factory=dict)

@@ -33,14 +33,14 @@ def _named(text: str) -> list[type[Problem]]:
 
 
 def _meant(text: str) -> list[type[Problem]]:
-    """The problems that the text names, else those it hints at, else those that can place all of its words."""
+    """The problems that the text names, else those it hints at, else those that can place its values."""
 
-    def takes_all(kind: type[Problem]) -> bool:
+    def takes_most(kind: type[Problem]) -> bool:
         reading = Reader(kind, text).read()
-        return bool(reading.values) and not any(question.field == "request" for question in reading.questions)
+        return len(reading.values) > sum(question.field == "request" for question in reading.questions)
 
     kinds = registry.problems().values()
-    return _named(text) or [k for k in kinds if mentions(k.vocabulary.hints, text)] or list(filter(takes_all, kinds))
+    return _named(text) or [k for k in kinds if mentions(k.vocabulary.hints, text)] or list(filter(takes_most, kinds))
 
 
 def read(request: str, earlier: Plan | None = None) -> Draft:

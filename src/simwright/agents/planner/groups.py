@@ -44,8 +44,8 @@ def _join(between: Sequence[Token]) -> str | None:
     texts = [token.text for token in between]
     if texts == ["-"] or (len(between) == 1 and between[0].has("to")):
         return "to"
-    if texts in ([","], ["/"], [":"]):
-        return texts[0]
+    if texts in ([","], ["/"], [":"], []):
+        return "".join(texts) or " "
     words = between[1:] if texts[:1] == [","] else between
     return next((role for role in ("and", "or") if len(words) == 1 and words[0].has(role)), None)
 
@@ -91,6 +91,8 @@ class Grouper:
             return 1, ""
         last = self._amount(chain[-1])
         before, after = self._before(chain[0]), self._after(chain[-1])
+        if before and before.has("step before"):
+            return 1, ""
         own = self._fitting(before, "before", self._amount(chain[0]))
         other = self._fitting(after, "after", last) if not self._names_next(after, chain[-1]) else []
         shared = self._fitting(before, "before", last)
@@ -101,7 +103,7 @@ class Grouper:
             return 1, ""
         if not other and not before.text.lower().endswith("s"):
             return 1, ""
-        if other and (before.text.lower().endswith("s") or self._amount(chain[0]).unit) and joins[-1] == ",":
+        if other and (before.text.lower().endswith("s") or self._amount(chain[0]).unit) and joins[-1] in ", ":
             return len(chain) - 1, ""
         return len(chain), "I cannot tell where one list ends and the next begins"
 
@@ -118,9 +120,12 @@ class Grouper:
     def _before(self, place: int) -> Token | None:
         """The free phrase that leads up to this amount."""
         for token in reversed(self._tokens[max(0, place - 6) : place]):
-            if token.has("before", "step before", "output") and not token.used:
+            # "15 grains of 100 nm": the one name serves two amounts.
+            free = not token.used or (len(token.get("before")) > 1 and self._tokens[place - 1].text.lower() == "of")
+            if token.has("before", "step before", "output") and free:
                 return token
-            if not (token.has("link", "vary") or token.text in "[{\"'") or token.amount:
+            plain = token.has("filler") and token.text.lower() not in ("with", "using", "use", "on", "given", "try", "run")
+            if not (token.has("link", "vary") or plain or token.text in "[{\"'") or token.amount:
                 break
         return None
 
@@ -133,10 +138,7 @@ class Grouper:
                     skipped = token
                     continue
                 return token
-            if not token.has("adjective", "choice", "qualifier") or token.text.lower() in ("of", "in") and skipped:
-                break
-            # "450 K in a box" is not the box's size, but "4000 ns of annealing" is its length.
-            if token.text.lower() == "in" or (token.text.lower() == "of" and not self._amount(place).unit):
+            if not token.has("adjective", "choice", "qualifier"):
                 break
         return skipped
 

@@ -24,9 +24,10 @@ _DIGITS = re.compile(
     re.X,
 )
 _SIGN = re.compile(r"(?<![\w°)])[-+](?=[\d.])|(?:minus|negative)\s+", re.I)
+_DECIMAL_COMMA = re.compile(r"(?<!\d,)(\d,\d\d?|\d{1,3},\d)(?!,?\d)")
 _REPEAT = re.compile(r"\^([23])\b|([²³])|\s+(squared|cubed)\b")
 _TIMES = re.compile(r"\s*(?:[x×*]|-?by-?)\s*(?=[\d.])", re.I)
-_DEGREES = re.compile(r"[\s-]*((?:°|deg(?:rees?)?\.?)\s*(?:celsius|centigrade|fahrenheit|kelvins?|[cfk]))(?!\w)", re.I)
+_DEGREES = re.compile(r"[\s-]*((?:°|deg(?:rees?)?\.?|grade?s?)\s*(?:celsius|centigrade|fahrenheit|kelvins?|[cfk]))(?!\w)", re.I)
 _TERM = re.compile(r"(\s*[/*·]\s*|\s+per\s+|\.|[\s-]*)(\(?)([^\W\d_]+)((?:\^|\*\*)\(?-?\d\)?|-?\d(?![\d.])|⁻?[¹²³⁴])?(\)?)")
 
 
@@ -94,7 +95,10 @@ def _number(text: str, at: int) -> tuple[float, int] | None:
 def _unit(text: str, at: int, is_english: Callable[[int], bool]) -> tuple[str, int]:
     """The longest unit that starts here. Pint knows "at", "in" and "grain", so words with a meaning are no units."""
     if degrees := _DEGREES.match(text, at):
-        return degrees[1], degrees.end()
+        return re.sub(r"(?i)^grade?s?", "deg", degrees[1]), degrees.end()
+    # Degrees of no stated scale can only be the step of a range, which takes the range's unit.
+    if degrees := re.compile(r"[\s-]*(°|deg(rees?)?\b)").match(text, at):
+        return "", degrees.end()
     found, start, depth = ("", at), None, 0
     while term := _TERM.match(text, at):
         divides = start is not None and re.search(r"/|\bper\b", text[start:at])
@@ -122,6 +126,8 @@ def amount_at(text: str, at: int, is_english: Callable[[int], bool]) -> tuple[Am
     if article := re.compile(r"an?(?=\s+(micr|nano|milli|hour|minute|day|week))", re.I).match(text, at):
         unit, end = _unit(text, article.end(), is_english)
         return (Amount((1.0,), (unit,)), end) if unit else None
+    if (decimal := _DECIMAL_COMMA.match(text, at)) and _unit(text, decimal.end(), is_english)[0]:
+        text = text[:at] + text[at:].replace(",", ".", 1)
     values: list[float] = []
     typed: list[str] = []
     end = at

@@ -41,6 +41,7 @@ class _Mention:
     first: int
     last: int
     values: list[Any]
+    axis: int = 0
 
 
 class Reader:
@@ -98,8 +99,13 @@ class Reader:
         named_before = group.name is not None and group.name.end <= self._tokens[group.first].start
         is_range = group.joins in (["to"], [":", ":"]) or (lead.has("between") and group.joins == ["and"])
         excused = name in lead.get("lead") or (lead.has("link") and (named_before or is_range))
-        if lead.has("guard") and not excused and not (self._follow_up and lead.text.lower() == "to"):
+        axis = group.name.get("axis")[0] if group.name and group.name.has("axis") else 0
+        if lead.has("guard") and not excused and not axis and not (self._follow_up and lead.text.lower() == "to"):
             group.doubt = f"I cannot tell what '{lead.text}' does to it"
+        if group.name and named_before and (goal := self._lead(self._tokens.index(group.name))).has("goal"):
+            group.doubt = "" if name in goal.get("lead") else f"'{goal.text}' makes it a goal, and I can only set a start"
+        if re.fullmatch(r"\d+,\d\d?\D.*", quoted) and len(group.amounts) == 1:
+            self._reading.notes.append(f"The comma in '{quoted}' is taken as a decimal point.")
         try:
             values = self._values(group, name, is_range, lead)
         except InputError as error:
@@ -110,7 +116,7 @@ class Reader:
         if self._take_negation(first, close=True):
             self._reading.rejected.setdefault(name, []).extend(values)
         elif values:
-            self._mentions[name].append(_Mention(first, last, values))
+            self._mentions[name].append(_Mention(first, last, values, axis))
 
     def _field_of(self, group: Group, lead: Token) -> str | None:
         kind, amount, quoted = self._kind, group.amounts[-1], self._quote(group, named=True)
@@ -131,8 +137,13 @@ class Reader:
                     wants = " or ".join(f"a {_said(name)} ({kind.unit(name)})" for name in expected)
                     self._ask(UNPLACED, f"'{lead.text} {quoted}' stands where {wants} belongs. What did you mean?")
                     return None
-            if names and self._shares_unit(names[0]) and len(amount.values) == 1 and not self._stands_alone(group):
-                names = []
+            if names and self._shares_unit(names[0]) and len(amount.values) == 1:
+                names = names if self._stands_alone(group) else []
+                self._reading.notes += [f"'{quoted}' has no name, and is taken as the {_said(n)}." for n in names[:1]]
+        if not names and not amount.unit and len(amount.values) == 1 and amount.values[0].is_integer():
+            # "How many grains are left if we start with 58?"
+            spoken = {name for token in self._tokens if not token.used for name in token.get("after") + token.get("output")}
+            names = [n for n in lead.get("lead") if not kind.unit(n) and fits(kind, n, amount) and any(n in s for s in spoken)]
         if not names and not amount.unit and len(amount.values) > 1:
             names = [name for name in kind.model_fields if not kind.unit(name) and fits(kind, name, amount)]
             names = names if any(name in token.get("after") for token in self._tokens for name in names) else []
@@ -163,7 +174,10 @@ class Reader:
     def _stands_alone(self, group: Group) -> bool:
         """Whether no word nearby could be saying what the amount is: ", 500 nm," but not "a grain of 500 nm"."""
         around = [self._lead(group.first), *self._tokens[group.last + 1 : group.last + 2]]
-        return all(not t.text or t.has("mark", "and", "lead") or t.text.lower() == "with" for t in around)
+        free = [t for t in around if t.text and not t.used and not t.amount and t.text.lower() not in ("with", "setup", "case")]
+        return all(t.has("mark", "and", "lead") or (t.has("choice") and len(t.text) < 9 and t.text[0].isdigit()) for t in free) and (
+            around[0].text.lower() != "of"
+        )
 
     def _values(self, group: Group, name: str, is_range: bool, lead: Token) -> list[Any]:
         kind, unit, quoted = self._kind, self._kind.unit(name), self._quote(group)
@@ -195,10 +209,13 @@ class Reader:
             return "it is neither a list nor a range"
         if group.joins == ["or"] and not self._says("compare", "vary"):
             return "I cannot tell whether to run one of them or all"
-        if len(numbers) == 2 and re.search(r"\d,\d|\d\s*/\s*\d", self._quote(group)):
-            decimal = re.search(r"^\d,\d|,\d(\d\d)?(?!\d)", self._quote(group)) or "/" in group.joins
-            if decimal and not min(numbers)[0] >= 100:
+        quoted, typed = self._quote(group), [amount.values[0] for amount in group.amounts]
+        if len(numbers) == 2 and re.match(r"[\d.]+(,|\s*/\s*|\s+)\d", quoted):
+            # A decimal comma, a fraction or a thousands separator would look the same.
+            if min(typed) < 100 and (group.unit or group.joins != [","] or typed[1] >= 100):
                 return "it could be one number or two"
+        if group.joins in ([","], [" "]) and units.spell(group.amounts[0].unit) != units.spell(group.unit):
+            return "it could be a list, or one value given twice"
         # "at 450, 20 grains": the first is more likely a value that lost its unit than an item of the list.
         if not group.unit and lead.has("lead") and not set(group.fields) & set(lead.get("lead")):
             if numbers != sorted(numbers) and (numbers != sorted(numbers, reverse=True) or len(numbers) == 2 or lead.text.lower() == "at"):
@@ -297,6 +314,9 @@ class Reader:
 
     def _merge(self, name: str, mentions: list[_Mention]) -> None:
         """Several mentions of a field are a list if only "and" or the like stands between them."""
+        if any(mention.axis for mention in mentions):
+            self._merge_axes(name, sorted(mentions, key=lambda mention: mention.axis))
+            return
         values = list(mentions[0].values)
         for left, right in pairwise(mentions):
             between = self._tokens[left.last + 1 : right.first]
@@ -307,7 +327,8 @@ class Reader:
             joined = any(t.has("and") or (t.has("or") and self._says("compare")) for t in between)
             listed = len(mentions) > 2 and any(t.text == "," for t in between)
             compared = self._says("compare") and any(t.text.lower() in ("with", "to") for t in between)
-            others = any(t.amount or t.has("then", "choice") or t.text in ".;" for t in between)
+            # "450 K at the start and 550 K at the end" is no list.
+            others = not all(t.has("and", "or", "again") or t.text in (",", "to") or self._describes(t, name) for t in between)
             if others or not (joined or listed or compared):
                 both = f"'{self._quote(left)}' and '{self._quote(right)}'"
                 options = [f"{_said(name)} {_typed(m.values)}" for m in (left, right)]
@@ -317,6 +338,18 @@ class Reader:
             values += right.values
         paired = self._reading.paired
         self._reading.values[name] = values if paired else [v for i, v in enumerate(values) if v not in values[:i]]
+
+    def _describes(self, token: Token, name: str) -> bool:
+        """Whether a word only completes a value of this field: the "box" of "a periodic box and a closed box"."""
+        own = name in token.get("before") + token.get("after")
+        return own or (bool(self._words(name).choices) and not self._kind.unit(name) and token.has("after") and not token.used)
+
+    def _merge_axes(self, name: str, mentions: list[_Mention]) -> None:
+        single = all(len(mention.values) == 1 and not isinstance(mention.values[0], list) for mention in mentions)
+        if single and [mention.axis for mention in mentions] == list(range(len(mentions))):
+            self._reading.values[name] = [[mention.values[0] for mention in mentions]]
+        else:
+            self._ask(name, f"The {_said(name)} needs one value for each axis, as in '800 x 400'. What should it be?")
 
     # What is left over
 
@@ -329,6 +362,9 @@ class Reader:
         for unknown, run in groupby(self._tokens, key=lambda token: token.has("unknown")):
             if unknown:
                 self._ask_unknown(list(run))
+        if self._says("one run") and not self._follow_up:
+            for name in [name for name, values in reading.values.items() if len(values) > 1]:
+                self._ask(name, f"One run has one {_said(name)}, but you give {_typed(reading.values[name])}. Which is it?")
         for place, token in enumerate(self._tokens):
             if token.has("vary"):
                 self._audit_sweep(place, token)

@@ -71,6 +71,8 @@ def _entries(kind: type[Problem]) -> Iterator[tuple[str, str, Any]]:
         yield words.before, "before", name
         yield words.after, "after", name
         yield words.leads, "lead", name
+        for axis, phrases in enumerate(words.axes):
+            yield from ((phrases, "before", name), (phrases, "after", name), (phrases, "axis", axis))
         for value, phrases in words.choices.items():
             yield phrases, "choice", (name, value)
         for phrase, condition in words.vague.items():

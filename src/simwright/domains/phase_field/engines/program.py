@@ -8,8 +8,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from simwright.core.errors import InputError
 from simwright.domains.phase_field.moose import deck
 from simwright.domains.phase_field.moose.case import Case, Voronoi, read_case
@@ -24,9 +22,11 @@ _LOG_EVERY_SECONDS = 0.2
 
 def _start(case: Case, threads: int) -> Polycrystal:
     grid, start = Grid(case.cells, case.size, case.periodic), case.start
+    # A sharp boundary is averaged over a cell, so that its position does not snap to the grid.
+    width = max(start.width, 1.2 * grid.spacing.max())
     if isinstance(start, Voronoi):
-        return starts.voronoi(grid, starts.voronoi_centres(start.grains, start.seed, case.size), start.width, threads)
-    return starts.circle(grid, start.centre, start.radius, start.width, threads)
+        return starts.voronoi(grid, starts.voronoi_centres(start.grains, start.seed, case.size), width, threads)
+    return starts.circle(grid, start.centre, start.radius, width, threads)
 
 
 def _path(base: str, ending: str) -> Path:
@@ -38,8 +38,6 @@ def _save_snapshot(case: Case, crystal: Polycrystal, census: Census, step: int) 
     labels, squares = crystal.picture()
     if case.outputs.volumes:
         volumes, alive = census.volumes, census.peaks >= case.threshold
-        if case.outputs.counts_elements:
-            volumes = np.bincount(labels.ravel(), minlength=crystal.count) * crystal.grid.spacing.prod()
         rows = [f"{grain},{volumes[grain]:.14g}" if alive[grain] else "-1,0" for grain in range(crystal.count)]
         _path(case.outputs.volumes, f"_{step:04d}.csv").write_text("\n".join(["var_num,feature_volumes", *rows, ""]))
     # Round to 2^-10, which is all that the solver resolves, and makes the file several times smaller.

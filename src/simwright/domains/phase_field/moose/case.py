@@ -57,7 +57,6 @@ class Outputs:
     fields: str
     volumes: str | None
     """The base name of the CSV files of grain volumes."""
-    counts_elements: bool
     times: list[float]
 
 
@@ -262,12 +261,11 @@ def _outputs(deck: Block, stem: str, tracker: Block | None, model: Block, end: f
     for kind, sink in sinks.items():
         sink.allow("max_rows" if kind == "Console" else "sync_only")
         times |= {time for time in sink.numbers("sync_times", []) if 0 <= time < end}
-    volumes, counts_elements = None, False
+    volumes = None
     for block in _objects(deck, "VectorPostprocessors", "FeatureVolumeVectorPostprocessor").values():
         _refers(block, "flood_counter", tracker)
         _refers(block, "outputs", sinks.get("CSV"), required=False)
-        block.allow("execute_on")
-        counts_elements = block.flag("single_feature_per_element", False)
+        block.allow("execute_on single_feature_per_element")
         volumes = f"{_file_base(sinks['CSV'], table) if 'CSV' in sinks else table}_{block.name}"
     fields = _file_base(sinks["Exodus"], table) if "Exodus" in sinks else table
-    return Outputs(table, columns, fields, volumes, counts_elements, sorted({0.0, end, *(times or usual)}))
+    return Outputs(table, columns, fields, volumes, sorted({0.0, end, *(times or usual)}))

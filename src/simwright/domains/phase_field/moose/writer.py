@@ -72,8 +72,8 @@ class _Writer:
         objects: dict[str, Tree] = {"grain_tracker": tracker}
         if problem.start == "voronoi":
             voronoi = {"type": "PolycrystalVoronoi", "grain_num": grains, "rand_seed": problem.seed}
-            # The linearized variables are infinite on either side of a sharp boundary.
-            voronoi["int_width"] = problem.interface_width if self.linearized else None
+            # A sharp start is a staircase that differs from mesh to mesh, and coarsening amplifies the difference.
+            voronoi["int_width"] = problem.interface_width
             voronoi["coloring_algorithm"] = "bt" if own else "jp"
             objects = {"voronoi": voronoi, "grain_tracker": tracker | {"polycrystal_ic_uo": "voronoi"}}
         first_order = {"order": "FIRST", "family": "LAGRANGE"}

@@ -76,13 +76,13 @@ def link(lo: int, hi: int, starts: Any, grains: Any, owners: Any, neighbours: An
 def move(
     lo: int, hi: int, starts: Any, grains: Any, owners: Any, new_starts: Any, new_grains: Any, extents: Any, old: Any, new: Any
 ) -> None:
-    """Copy each block to its new place. An undershoot is cut off: the equation would grow it into a grain at -1."""
+    """Copy each block to its new place, within the [0, 1] that the equation keeps and a collapsing grain overshoots."""
     size = old.shape[1]
     for tile in range(lo, hi):
         for block in range(new_starts[tile], new_starts[tile + 1]):
             source = _find(new_grains[block], tile, starts, grains, owners)
             for cell in range(0, size, WIDTH):
-                eta = lanes.maximum(load(old, source * size + cell), 0)
+                eta = lanes.minimum(lanes.maximum(load(old, source * size + cell), 0), 1)
                 store(new, block * size + cell, lanes.first(eta, extents[tile, 0], 0))
 
 

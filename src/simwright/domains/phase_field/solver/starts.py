@@ -21,7 +21,7 @@ def voronoi_centres(count: int, seed: int, size: tuple[float, ...]) -> NDArray[n
 
 
 def voronoi(grid: Grid, centres: NDArray[np.float64], width: float, threads: int) -> Polycrystal:
-    """`width` is MOOSE's `int_width`: 0 for sharp boundaries, else the width of a tanh profile cut off there."""
+    """`width` is MOOSE's `int_width`, above 0: the width of a tanh profile, which is cut off at that distance."""
     periods = np.multiply(grid.size, grid.periodic)
     tree = KDTree(centres, boxsize=periods)
     nearest, _ = tree.query(grid.tile_centres, workers=threads)
@@ -59,9 +59,6 @@ def _fill_voronoi(
                 squared[i] = offsets[0, x, i] ** 2 + offsets[1, y, i] ** 2 + offsets[2, z, i] ** 2
                 if squared[i] < squared[nearest]:
                     nearest = i
-            field[first + nearest, cell] = 1
-            if width == 0:
-                continue
             for i in range(count):
                 close[i] = i == nearest or _inside(offsets, squared, x, y, z, nearest, i) < width
             for i in range(count):
@@ -96,7 +93,7 @@ def circle(grid: Grid, centre: tuple[float, ...], radius: float, width: float, t
     tiles = np.flatnonzero(present.all(axis=1))
     cells = np.indices(grid.tile[::-1]).reshape(3, -1)[::-1]
     r = distance([(grid.corners[tiles, a, None] + cells[a] + 0.5) * h for a, h in enumerate(grid.spacing)])
-    eta = (1 + np.cos(np.pi * ((r - radius) / width + 0.5).clip(0, 1))) / 2 if width else 1.0 * (r <= radius)
+    eta = (1 + np.cos(np.pi * ((r - radius) / width + 0.5).clip(0, 1))) / 2
     in_grid = cells[0] < grid.extents[tiles, 0, None]
     pairs = crystal.field[FIRST_BLOCK : len(crystal.grains)]
     pairs[0::2], pairs[1::2] = eta * in_grid, (1 - eta) * in_grid

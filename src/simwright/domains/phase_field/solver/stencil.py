@@ -121,7 +121,7 @@ def survey(lo: int, hi: int, starts: Any, links: Any, extents: Any, halo: Any, n
                     if solid:
                         dz = (load(padded, at + _LAYER) - load(padded, at - _LAYER)) * slopes[2]
                         squared = squared + dz * dz
-                    gradient, volume = gradient + lanes.sqrt(squared), volume + eta
+                    gradient, volume = gradient + lanes.sqrt(squared), volume + lanes.maximum(eta, 0)
                     top, trough = lanes.maximum(top, eta), lanes.minimum(trough, eta)
                 south = lanes.maximum(south, load(padded, (z + 1) * _LAYER + _ROW))
                 north = lanes.maximum(north, load(padded, (z + 1) * _LAYER + rows * _ROW))

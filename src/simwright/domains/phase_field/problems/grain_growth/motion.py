@@ -26,8 +26,10 @@ class Motion:
     """The start of its interval, in ns."""
     volumes: list[Floats] = field(default_factory=list)
     """By frame and grain: as the solver reported them, or else from the picture."""
+    seen: list[Floats] = field(default_factory=list)
+    """The same, from the picture where there is one."""
     mismatch: float = 0.0
-    """The largest share of the box on which a picture and the reported volumes disagree; NaN if a field is unsound."""
+    """The largest share of the box by which volumes, pictures and the box disagree; NaN if a field is unsound."""
     cells_per_width: float | None = None
 
     def add(self, expected: Floats, observed: Floats, start: float) -> None:
@@ -37,12 +39,21 @@ class Motion:
 
 def observe(problem: GrainGrowth, history: History) -> Motion:
     motion, width, periodic = Motion(), problem.interface_width, problem.boundary == "periodic"
+    box = np.prod(problem.box)
     earlier: tuple[float, Floats, Picture | Sides] | None = None
     for frame in history.frames:
         picture, time = frame.picture(), float(history.time[frame.step])
-        volumes = _volumes(motion, problem, picture, frame.volumes)
+        formed = time * problem.reduced_mobility >= _RELAXED * width**2
+        seen = _inspect(motion, problem, picture, frame.volumes) if picture else None
+        volumes = seen if frame.volumes is None else frame.volumes
+        assert volumes is not None
         motion.volumes.append(volumes)
-        if picture is None or np.isnan(motion.mismatch) or time * problem.reduced_mobility < _RELAXED * width**2:
+        motion.seen.append(volumes if seen is None else seen)
+        # MOOSE's diffuse start leaves a gap at each junction, which closes as the interfaces form.
+        gaps = [abs(volumes.sum() - box), abs(motion.seen[-1] - volumes).sum()] if formed else []
+        gaps += [] if seen is None else [abs(seen.sum() - box)]
+        motion.mismatch = float(np.max([motion.mismatch, *(gap / box for gap in gaps)]))
+        if picture is None or np.isnan(motion.mismatch) or not formed:
             continue
         state = count_sides(picture.labels, len(volumes), periodic) if problem.dimension == 2 else picture
         if earlier and time > earlier[0]:
@@ -52,6 +63,10 @@ def observe(problem: GrainGrowth, history: History) -> Motion:
                 steady = (old.rates == state.rates) & (old.neighbours == state.neighbours)
                 steady &= np.minimum(old_volumes, volumes) > (_SMALLEST * width) ** 2
                 motion.add(state.rates[steady], (volumes - old_volumes)[steady] / tau, start)
+            elif problem.start == "circle":  # on a sphere the law integrates: d R² / d tau = -4
+                before, now = ((each[0] * 3 / (4 * np.pi)) ** (2 / 3) for each in (old_volumes, volumes))
+                if now > (2 * width) ** 2:
+                    motion.add(np.array([-4.0]), np.array([(now - before) / tau]), start)
             elif isinstance(old, Picture) and tau <= _LONGEST_PAIR * width**2:
                 curvature, moved = probe_faces(old, picture, width, periodic)
                 motion.add(curvature, moved / tau, start)
@@ -59,22 +74,15 @@ def observe(problem: GrainGrowth, history: History) -> Motion:
     return motion
 
 
-def _volumes(motion: Motion, problem: GrainGrowth, picture: Picture | None, reported: Floats | None) -> Floats:
-    if picture is None:
-        assert reported is not None
-        return reported
+def _inspect(motion: Motion, problem: GrainGrowth, picture: Picture, reported: Floats | None) -> Floats:
+    """The volume of each grain in a picture."""
     if picture.labels.ndim != problem.dimension:
         raise OutputError(f"the fields are not {problem.dimension}D")
     motion.cells_per_width = float(problem.interface_width / picture.spacing.max())
     grains = problem.initial_grains if reported is None else len(reported)
-    sound = picture.squares.min() > 0.05 and picture.squares.max() < 1.1
+    sound = picture.squares.min() >= 0 and picture.squares.max() < 1.25
     if not (sound and picture.labels.min() >= 0 and picture.labels.max() < grains):
-        motion.mismatch = np.nan
-        return np.zeros(grains) if reported is None else reported
+        return np.full(grains, np.nan)
     # A slab at a time, since bincount widens its input to 64 bits.
     slabs = np.array_split(picture.labels, 1 + picture.labels.size // 2**22)
-    seen = sum(np.bincount(slab.ravel(), minlength=grains) for slab in slabs) * picture.spacing.prod()
-    if reported is None:
-        return np.asarray(seen)
-    motion.mismatch = float(np.maximum(motion.mismatch, abs(seen - reported).sum() / seen.sum()))
-    return reported
+    return np.asarray(sum(np.bincount(slab.ravel(), minlength=grains) for slab in slabs) * picture.spacing.prod())

@@ -17,7 +17,7 @@ from simwright.toolkit import substances
 BOLTZMANN = 8.617333262e-5  # eV/K
 CONSTANTS = ("mobility_prefactor", "migration_energy", "boundary_energy")
 # The edge of the mean grain, in interface widths, below which the box or the interface is adjusted, or refused.
-_ROOMY, _CRAMPED = 3.5, 1.5
+_ROOMY, _CRAMPED = {2: 3.5, 3: 5.0}, 1.5
 
 Length = Annotated[float, Field(gt=0, le=1e12)]
 Count = Annotated[int, Field(ge=1, le=10**7)]
@@ -100,6 +100,10 @@ class GrainGrowth(Problem):
             return self.radius or 0.3 * min(self.box)
         return float((math.prod(self.box) / self.grains) ** (1 / self.dimension))
 
+    @property
+    def _roomy(self) -> float:
+        return _ROOMY[self.dimension]
+
     def discretisation(self) -> tuple[tuple[int, ...], int]:
         """The base mesh, and how often it is halved."""
         needed = [edge * self.cells_per_width / self.interface_width for edge in self.box]
@@ -123,8 +127,8 @@ class GrainGrowth(Problem):
             yield from ((name, Assumption(value=value, why=why)) for name, value in material.constants.items())
         if len(self.box) == self.dimension:
             yield from self._derive_round(stated) if self.start == "circle" else self._derive_polycrystal(stated)
-            if self.grain_edge < _ROOMY * self.interface_width:
-                why = f"derived: grains of {self.grain_edge:.3g} nm must be {_ROOMY} interface widths across"
+            if self.grain_edge < self._roomy * self.interface_width:
+                why = f"derived: grains of {self.grain_edge:.3g} nm must be {self._roomy:g} interface widths across"
                 yield "interface_width", _length(max(_rounded(self.grain_edge / _ROOMY, math.floor), 1e-3), why)
 
     def _derive_round(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
@@ -142,9 +146,9 @@ class GrainGrowth(Problem):
                 yield "size", _length(edge, f"derived: {self.grains} grains of {self.grain_size:g} nm")
             why = f"derived: grains of {self.grain_size:g} nm in a box of {self.box[0]:g} nm"
             yield "grains", Assumption(value=round(math.prod(self.box) / volume), why=why)
-        elif self.grain_edge < _ROOMY * self.interface_width:
-            edge = _rounded(_ROOMY * self.interface_width * self.grains ** (1 / self.dimension), math.ceil)
-            why = f"derived: room for {self.grains} grains, each {_ROOMY} interfaces of {self.interface_width:g} nm across"
+        elif self.grain_edge < self._roomy * self.interface_width:
+            edge = _rounded(self._roomy * self.interface_width * self.grains ** (1 / self.dimension), math.ceil)
+            why = f"derived: room for {self.grains} grains, each {self._roomy:g} interfaces of {self.interface_width:g} nm across"
             yield "size", _length(edge, why)
 
     def unused(self) -> Mapping[str, str]:
@@ -186,6 +190,9 @@ class GrainGrowth(Problem):
         if self.grain_size and abs(ratio * self.grain_edge / self.grain_size - 1) > 0.15:
             text = f"The other settings give grains of {ratio * self.grain_edge:.3g} nm, not {self.grain_size:g} nm."
             yield Question(field="grain_size", text=text, options=["leave it out"])
+        if self.mesh and width * min(n / edge for n, edge in zip(self.cells, self.box, strict=True)) < 0.1:
+            text = f"On this mesh an element is more than ten times as wide as the interface of {width:g} nm."
+            yield Question(field="refine", text=f"{text} May I refine it?", options=["refine the mesh"])
         if self.max_time_step and self.duration / self.max_time_step > 1e6:
             text = f"Steps of {self.max_time_step:g} ns would take more than a million to cover {self.duration:g} ns."
             yield Question(field="max_time_step", text=text, options=["leave it out"])

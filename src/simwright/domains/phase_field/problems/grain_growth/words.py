@@ -4,15 +4,20 @@ from simwright.core.vocabulary import Vocabulary, Words
 from simwright.toolkit import substances
 
 _GB = "(grain boundary|gb|boundary)"
-_MEAN = "(mean|average|avg\\.?)"
-_BOX = "(box(es)?|domains?|cell|region|system|sample|specimen|rve|square|cube)"
+_MEAN = "(mean|average|avg\\.?|medium|typical)"
+_BOX = (
+    "(box(es)?|domains?|cell|region|system|sample|specimen|rve|square|cube|rectangle|section|window|patch|strip|block|slab"
+    "|field( of view)?|coupon|piece|chunk|tile|cuboid|brick|extent)"
+)
 _EDGE = "(sizes?|lengths?|edges?( lengths?)?|sides?( lengths?)?|widths?|dimensions)"
 _BCS = "( (bcs?|b\\.c\\.|boundar(y|ies)( conditions?)?|walls?|edges?|sides?|faces))?"
 _MESH = "(mesh(es)?|grids?)"
-_ROUND = "(one |single )?(circular|round|spherical|embedded|shrinking|disc shaped|isolated) (grain|island|inclusion)s?"
+_ONE = "((one|1) )?(single )?"
+_ROUND = f"{_ONE}(circular|circle|round|spherical|sphere|embedded|shrinking|dis[ck]( shaped)?|isolated) (grains?|island|inclusion|crystal)"
+_X_AND_Y = "periodic (bcs? |boundar(y|ies) (conditions )?)?(in|along|on) (both )?(the )?x (and|&|,|/) y(?!,? (and )?z)( directions)?"
 
 VOCABULARY = Vocabulary(
-    names="grains? (growth|coarsening|evolution), grain boundary (migration|motion), grow(th of)? (the )?grains, gg",
+    names="grain (growth|coarsening|evolution), grain boundary (migration|motion), grow(th of)? (the )?grains, gg",
     hints="grains?, polycrystal(line)?s?, coarsen(ing)?, anneal(ing|ed)?, gbevolution, wgb, grain_num, voronoi, bicrystal",
     given="isothermal(ly)?, isotropic, normal, ideal, curvature( driven)?, driven by curvature, capillary driven,"
     " phase field, multi phase field, allen cahn, pf, poly crystal(line)?s?, poly, coarsen(s|ed|ing)?, grow(s|n|th|ing)?,"
@@ -20,7 +25,8 @@ VOCABULARY = Vocabulary(
     " vanish(es|ing)?, surviv(e|es|ing|ors), micro structur(e|es|al), structures?, grains?, crystals?, metal(lic)?,"
     f" materials?, single phase, high purity, equiaxed, random(ly)?, matrix, surrounding, embedded, {_BOX}, {_MESH},"
     " (grain )?boundar(y|ies), gbs?, (diffuse )?interfaces?, boundary conditions?, bcs?, (in )?all (directions|sides),"
-    " sides?, walls?, edges?, time, (over|with|vs\\.?|versus|against|through) time, (as a )?function of time,"
+    " sides?, walls?, edges?, faces, generated mesh, quad 4, hex 8, bdf 2, transient, grain tracker, exodus, csv, vtk, paraview,"
+    " interconnect, ofhc, bulk, polygons?, kinetic, evolution, neumann mullins, von neumann( mullins)?, time, (over|with|vs\\.?|versus|against|through) time, (as a )?function of time,"
     " time (history|series|dependence), (constant|fixed|uniform) temperature, formulations?, form, equations?,"
     " initial conditions?, ics?, geometry, sizes?, square, rectang(le|ular), cent(er|re|ered|red|ral), middle,"
     " nano crystalline, constants, properties, (length )?units?, elements, law, theory, moose(['’]s)?( (style|deck|input|terms))?,"
@@ -66,64 +72,69 @@ MATERIAL = Words(leads="in, of, for", choices=substances.PHRASES)
 TEMPERATURE = Words(
     before="(annealing |anneal )?temperatures?, temps?\\.?, (?-i:T)",
     after="temperature",
-    leads="at, @, for, under, over, across",
+    leads="at, @, for, under, over, across, to, in",
     choices={"298.15 K": "(room|ambient) temp(erature)?"},
     by_unit=True,
 )
 DURATION = Words(
     before="durations?, (total |end |final |run |simulation |simulated |sim |anneal(ing)? |hold(ing)? )?times?, (?-i:t),"
-    " t (end|max|final), lasting, period",
-    after="(of )?(simulated |simulation |physical |annealing )?time, anneals?, annealing, long, duration",
-    leads="for, over, after, until, till, to, up to, at, during, within, through",
+    " t (end|max|final), lasting, period, how long, run length, soak, hold, dwell",
+    after="(of )?(simulated |simulation |physical |annealing )?time, (of )?anneal(s|ing)?, long, duration",
+    leads="for, over, after, until, till, to, up to, at, during, within, through, in, final, (end|finish|stop)(s|ing)? at",
     by_unit=True,
 )
 GRAINS = Words(
     before="(initial |starting )?(number|no\\.?|count) of (initial )?grains, (initial |starting )?grains? (counts?|num(ber)?s?),"
     " (n|num|#) grains, grains, n, n 0",
-    after="grains?, crystals?, crystallites, voronoi (cells|seeds)",
-    leads="with, from",
+    after="grains?, crystals?, crystallites?, voronoi (cells|seeds|polygons)",
+    leads="with, from, have",
 )
 GRAIN_SIZE = Words(
     before=f"(initial |starting )?({_MEAN} )?(initial )?grain (sizes?|diameters?), (initial )?({_MEAN} )?diameters?, d 0,"
-    f" (initial )?{_MEAN} size, grains, grains? averaging",
-    after=f"grains, ({_MEAN} )?(initial )?grain (size|diameter), (in )?({_MEAN} )?diameter",
+    f" (initial )?{_MEAN} size, grains, grains? averaging, dia\\.?, diam\\.?, ø, (initial|starting) (size|grains)",
+    after=f"grains, ({_MEAN} )?(initial )?grain (size|diameter), (in |of )?({_MEAN} )?dia(m|meter)?,"
+    " (across|wide) on average",
 )
 DIMENSION = Words(
     before="dim, dimensions?, dimensionality",
     after="dimensions?, dimensional, d",
     choices={
-        2: "2 d, (two|2) dimension(s|al), two d, planar",
-        3: "3 d, (three|3) dimension(s|al), three d, cubes?, cubic, spheres?, (one |single )?spherical (grain|island|inclusion)s?",
+        2: f"2 d, (two|2|bi) dimension(s|al), two d, planar, {_X_AND_Y}",
+        3: f"3 d, (three|3|tri) dimension(s|al), three d, cubes?, cubic(al)?, cuboid, {_ONE}(spheres?|balls?), spherical,"
+        f" {_ONE}spher(e|ical) (grains?|island|inclusion|crystal)",
     },
 )
 SIZE = Words(
-    before=f"(simulation )?{_BOX}( {_EDGE})?, {_EDGE}, l, x max",
+    before=f"(simulation )?{_BOX}( {_EDGE})?, {_EDGE}, l, x max( = y max( = z max)?)?, l x, volume, area,"
+    f" {_EDGE} of (the )?{_BOX}",
+    axes=("", "y max, l y, tall, height, (in )?high", "z max, l z, deep, depth"),
     after=f"(simulation )?{_BOX}( {_EDGE})?, units? {_BOX}, wide, across, (on a|per|each|on each) (side|edge), {_EDGE},"
-    " rectangle, in size",
+    " in size, area, volume",
     leads="in",
     by_unit=True,
     unit_optional=True,
 )
 BOUNDARY = Words(
     choices={
-        "periodic": f"periodic(ity)?{_BCS}, pbcs?, wrap around",
-        "closed": f"closed{_BCS}, (no|zero) flux{_BCS}, (zero flux |homogeneous )?neumann{_BCS}, (natural|reflecting) {_BCS[2:-2]}",
+        "periodic": f"periodic(ity|al|ally)?{_BCS}, pbcs?, wrap(s|ped|ping)?( around)?, {_X_AND_Y},"
+        " periodic (bcs? |boundar(y|ies) (conditions )?)?(in|along|on) x,? y,? (and )?z",
+        "closed": f"closed{_BCS}, (no|zero) flux{_BCS}, (zero flux |homogeneous )?neumann{_BCS}, (natural|reflect(ing|ive)|sealed|mirror|insulat(ed|ing)) {_BCS[2:-2]}, sealed",
     }
 )
 START = Words(
     choices={
         "voronoi": "(polycrystal )?voronoi",
-        "circle": f"{_ROUND}, (one |single )?(circles?|discs?|disks?|spheres?), circular, bicrystal circle( grain)?( ic)?",
+        "circle": f"{_ROUND}, {_ONE}(circles?|discs?|disks?|spheres?|balls?), circular, spherical, round, bicrystal circle( grain)?( ic)?",
     }
 )
-RADIUS = Words(before="(initial |starting |grain )?radi(us|i), r 0, r", after="(in )?radius", unit_optional=True)
+RADIUS = Words(before="(initial |starting |grain )?radi(us|i), r 0, r", after="(in |of )?radius", unit_optional=True)
 SEED = Words(before="(random |rand |rng |voronoi )?(number )?seeds?( (number|value)s?)?, seeded with, rng")
 FORMULATION = Words(
     choices={"gb_evolution": "gb evolution", "linearized": "(grain growth )?lineari[sz]ed( interface)?"},
 )
 INTERFACE_WIDTH = Words(
     before=f"w gb, (diffuse )?(interfac(e|ial)|{_GB}) (widths?|thickness(es)?), (diffuse )?interfaces?,"
-    f" (width|thickness) of (the )?(diffuse )?(interface|{_GB})",
+    f" (width|thickness) of (the )?(diffuse )?(interface|{_GB}), (interfaces?|boundaries) (that are )?(?=[\\d.]+ \\w+ (wide|thick))",
     after=f"w gb, (wide |thick )?(diffuse )?(interfaces?|{_GB})( (width|thickness))?, (wide|thick) (grain )?boundaries",
     unit_optional=True,
 )
@@ -153,8 +164,10 @@ BOUNDARY_ENERGY = Words(
     unit_optional=True,
 )
 MESH = Words(
-    before=f"(base )?{_MESH}( (sizes?|resolutions?))?, nx( = ny( = nz)?)?, resolution, elements per (edge|side)",
-    after=f"(base )?{_MESH}, (elements?|cells|grid points)( (per|on each|along each|a) (edge|side|direction|axis))",
+    before=f"(base )?{_MESH}( (sizes?|resolutions?))?, nx( = ny( = nz)?)?, resolution, elements per (edge|side), meshed( with| at)?,"
+    " discreti[sz](ed|ation)( with| on| into)?",
+    axes=("", "n y", "n z"),
+    after=f"(base )?{_MESH}, elements, (elements?|cells|grid points)( (per|on each|along each|a) (edge|side|direction|axis))",
 )
 _REFINE = f"((mesh|grid) )?(adaptive )?((mesh|grid) )?(refin(e|ed|ement|ing)|adaptivity)( the {_MESH})?"
 REFINE = Words(
