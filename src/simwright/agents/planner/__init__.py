@@ -37,7 +37,7 @@ def _meant(text: str) -> list[type[Problem]]:
 
     def takes_most(kind: type[Problem]) -> bool:
         reading = Reader(kind, text).read()
-        return len(reading.values) > sum(question.field == "request" for question in reading.questions)
+        return len(reading.values) > 0.5 * sum(question.field == "request" for question in reading.questions)
 
     kinds = registry.problems().values()
     return _named(text) or [k for k in kinds if mentions(k.vocabulary.hints, text)] or list(filter(takes_most, kinds))

@@ -93,6 +93,9 @@ class Grouper:
         before, after = self._before(chain[0]), self._after(chain[-1])
         if before and before.has("step before"):
             return 1, ""
+        # "grain 220 nm, 2 µm box": one box has one size.
+        if joins == [","] and self._amount(chain[0]).unit and after and not after.text.endswith("s") and after.has("after"):
+            return 1, ""
         own = self._fitting(before, "before", self._amount(chain[0]))
         other = self._fitting(after, "after", last) if not self._names_next(after, chain[-1]) else []
         shared = self._fitting(before, "before", last)
@@ -101,6 +104,8 @@ class Grouper:
         assert before is not None
         if len(chain) == 2:
             return 1, ""
+        if joins[-1] == "," and "," not in joins[:-1]:
+            return len(chain) - 1, ""
         if not other and not before.text.lower().endswith("s"):
             return 1, ""
         if other and (before.text.lower().endswith("s") or self._amount(chain[0]).unit) and joins[-1] in ", ":
@@ -121,7 +126,7 @@ class Grouper:
         """The free phrase that leads up to this amount."""
         for token in reversed(self._tokens[max(0, place - 6) : place]):
             # "15 grains of 100 nm": the one name serves two amounts.
-            free = not token.used or (len(token.get("before")) > 1 and self._tokens[place - 1].text.lower() == "of")
+            free = not token.used or self._tokens[self._tokens.index(token) + 1].text in ":(" or (len(token.get("before")) > 1 and self._tokens[place - 1].text.lower() == "of")
             if token.has("before", "step before", "output") and free:
                 return token
             plain = token.has("filler") and token.text.lower() not in ("with", "using", "use", "on", "given", "try", "run")
@@ -161,8 +166,15 @@ class Grouper:
         amount = group.amounts[-1]
         before, after = self._before(group.first), self._after(group.last)
         ahead, behind = self._fitting(before, "before", amount), self._fitting(after, "after", amount)
-        if ahead and (self._names_next(after, group.last) or (before and self._tokens[group.first - 1].text == "=")):
-            behind = [name for name in behind if name in ahead]
+        if ahead and (self._names_next(after, group.last) or self._tokens[group.first - 1].text == "="):
+            behind = []
+        if not behind and not ahead and (later := self._named_later(group.last)):
+            after, behind = later, self._fitting(later, "before", amount)
+        if after and after.has("adjective") and not after.has("axis") and not ahead:
+            # "15 grains 100 nm across": the word says how a thing is measured, not which thing.
+            noun = next((t for t in reversed(self._tokens[: group.first]) if not t.has("link", "filler")), None)
+            if noun and noun.has("before", "after", "choice") and not noun.has("lead") and not self._says_in(noun, group.first):
+                before, ahead, behind = noun, self._fitting(noun, "before", amount), []
         single = len(group.amounts) == 1
         # "a circular grain 300 nm in diameter" is named by what follows; "a box 500 nm wide" by what precedes.
         if behind and not (ahead and after and after.has("adjective")):
@@ -185,6 +197,16 @@ class Grouper:
             group.misfit = None if self._names_next(after, group.last) else after
         if group.name:
             group.name.used = True
+
+    def _says_in(self, noun: Token, place: int) -> bool:
+        return any(token.has("lead") and token.text.lower() != "of" for token in self._tokens[self._tokens.index(noun) : place])
+
+    def _named_later(self, place: int) -> Token | None:
+        """The name in "0.5 eV for Q"."""
+        words = [token for token in self._tokens[place + 1 : place + 4] if token.text.lower() != "the"]
+        if len(words) > 1 and words[0].text.lower() in ("for", "as") and words[1].has("before") and not words[1].has("given"):
+            return None if self._names_next(words[1], place) else words[1]
+        return None
 
     def _is_tied(self, name: Token, place: int) -> bool:
         """ "duration of 400 K" gives the duration a value; "grains at 400 K" does not give the grains one."""

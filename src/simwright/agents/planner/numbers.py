@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from simwright.core import units
 
+DEGREES = "°"
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _WORDS = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _WORDS |= {word: 20 + 10 * i for i, word in enumerate(_TENS)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_FRACTIONS = {"half": 0.5, "quarter": 0.25, "tenth": 0.1}
 _WORD = re.compile(r"[\s-]*([a-z]+)", re.I)
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _POWER = r"10(?:(?:\^|\*\*)[({]?(?P<%s>[-+]?\d{1,3})[)}]?|(?P<%s>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}))"
@@ -28,7 +30,7 @@ _DECIMAL_COMMA = re.compile(r"(?<!\d,)(\d,\d\d?|\d{1,3},\d)(?!,?\d)")
 _REPEAT = re.compile(r"\^([23])\b|([²³])|\s+(squared|cubed)\b")
 _TIMES = re.compile(r"\s*(?:[x×*]|-?by-?)\s*(?=[\d.])", re.I)
 _DEGREES = re.compile(r"[\s-]*((?:°|deg(?:rees?)?\.?|grade?s?)\s*(?:celsius|centigrade|fahrenheit|kelvins?|[cfk]))(?!\w)", re.I)
-_TERM = re.compile(r"(\s*[/*·]\s*|\s+per\s+|\.|[\s-]*)(\(?)([^\W\d_]+)((?:\^|\*\*)\(?-?\d\)?|-?\d(?![\d.])|⁻?[¹²³⁴])?(\)?)")
+_TERM = re.compile(r"(\s*[/*·]\s*|\s+per\s+|\.|[\s-]*)(\(?)([^\W\d_]+)((?:\^|\*\*)\(?-?\d\)?|-?\d(?!\.?\d)|⁻?[¹²³⁴])?(\)?)")
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,10 @@ def _spelt_out(text: str, at: int) -> tuple[float, int] | None:
         elif word in _SCALES and last != "and":
             part = (part or 1) * _SCALES[word]
             total, part = (total + part, 0) if _SCALES[word] >= 1000 else (total, part)
-        elif word == "half" and last in ("", "a"):
-            part += 0.5
+        elif word in _FRACTIONS and last in ("", "a"):
+            part, word = _FRACTIONS[word], "half"
+        elif word == "of" and last == "half" and re.match(r" an?\b", text[at:]):
+            continue
         elif word == "and" and last and re.match(r" a half\b", text[at:]):
             part, at, word = part + 0.5, at + len(" a half"), "half"
         elif word == "and" and last in _SCALES and _joins_one_number(text, at):
@@ -98,7 +102,7 @@ def _unit(text: str, at: int, is_english: Callable[[int], bool]) -> tuple[str, i
         return re.sub(r"(?i)^grade?s?", "deg", degrees[1]), degrees.end()
     # Degrees of no stated scale can only be the step of a range, which takes the range's unit.
     if degrees := re.compile(r"[\s-]*(°|deg(rees?)?\b)").match(text, at):
-        return "", degrees.end()
+        return DEGREES, degrees.end()
     found, start, depth = ("", at), None, 0
     while term := _TERM.match(text, at):
         divides = start is not None and re.search(r"/|\bper\b", text[start:at])

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
+from math import prod
 from typing import Any
 
 from simwright.agents.planner import ranges
 from simwright.agents.planner.english import is_filler
 from simwright.agents.planner.groups import Group, Grouper, fits
-from simwright.agents.planner.tokens import Token, tokenise
+from simwright.agents.planner.numbers import DEGREES
+from simwright.agents.planner.tokens import Token, respell, tokenise
 from simwright.core import units
 from simwright.core.errors import InputError, Question
 from simwright.core.problem import Problem
@@ -50,7 +52,11 @@ class Reader:
         self._kind, self._text, self._follow_up = kind, text, follow_up
         self._asked = [name for name in asked if name in kind.model_fields]
         self._tokens = tokenise(kind, text)
+        if slips := respell(kind, self._tokens):
+            self._text = re.sub(r"\w+", lambda word: slips.get(word[0], word[0]), text)
+            self._tokens = tokenise(kind, self._text)
         self._reading = Reading(paired=self._says("pair"), adds=self._says("also"))
+        self._reading.notes += [f"'{typed}' is read as '{meant}'." for typed, meant in slips.items()]
         self._mentions: dict[str, list[_Mention]] = defaultdict(list)
 
     def read(self) -> Reading:
@@ -58,12 +64,11 @@ class Reader:
         self._modifiers = [group for group in groups if group.fields in (["step"], ["count"])]
         for group in [group for group in groups if group not in self._modifiers]:
             self._place(group)
-        for group in self._modifiers:
-            self._ask(UNPLACED, f"I found no range or list for '{self._quote(group, named=True)}'. Which values should I run?")
         for place, token in enumerate(self._tokens):
             self._read_phrase(place, token)
         for name, mentions in self._mentions.items():
             self._merge(name, sorted(mentions, key=lambda mention: mention.first))
+        self._audit_counts()
         self._audit()
         return self._reading
 
@@ -152,7 +157,8 @@ class Reader:
         if len(names) != 1:
             could = [name for name in names or kind.model_fields if kind.unit(name) and fits(kind, name, amount)]
             options = [f"{_said(name)} {self._quote(group)}" for name in could] if amount.unit else []
-            how = "Nothing here takes that unit." if amount.unit and not could else "Give it a name and a unit."
+            options += [f"{amount.values[0]:g} {scale}" for scale in ("K", "°C") if amount.unit == DEGREES]
+            how = "Nothing here takes that unit." if amount.unit and not options else "Give it a name and a unit."
             self._ask(UNPLACED, f"I cannot tell what '{quoted}' is. {how}", *options, LEAVE_OUT)
             return None
         return names[0]
@@ -196,9 +202,6 @@ class Reader:
             if any(len(number) > 1 for number in numbers):
                 raise InputError("a range needs single numbers at its ends")
             numbers = [(value,) for value in self._range(group, name, numbers[0][0], numbers[-1][0], quoted)]
-        elif counted := self._modifier(group, "count", name):
-            if counted.amounts[0].values != (len(numbers),):
-                raise InputError(f"it has {len(numbers)} values, not '{self._quote(counted, named=True)}'")
         written = [[kind.write(name, int(x) if x.is_integer() and not unit else x) for x in number] for number in numbers]
         return [items[0] if len(items) == 1 else items for items in written]
 
@@ -228,7 +231,7 @@ class Reader:
             other
             for other in self._modifiers
             if other.fields == [what]
-            and (not other.unit or units.compatible(other.unit, self._kind.unit(name)))
+            and (other.unit in ("", DEGREES) or units.compatible(other.unit, self._kind.unit(name)))
             and (not other.name or not other.name.has("before") or name in other.name.get("before"))
             and (len(group.amounts) > 1)
             and (other.name and other.name.has("before") or min(abs(other.first - group.last), abs(group.first - other.last)) < 8)
@@ -247,7 +250,7 @@ class Reader:
         if len(group.amounts) == 3:
             return ranges.stepped(start, end, difference(group.amounts[1].values[0], group.unit))
         if step := self._modifier(group, "step", name):
-            return ranges.stepped(start, end, difference(step.amounts[0].values[0], step.unit or group.unit))
+            return ranges.stepped(start, end, difference(step.amounts[0].values[0], step.unit.strip(DEGREES) and step.unit or group.unit))
         if count := self._modifier(group, "count", name):
             values = ranges.spread(start, end, count.amounts[0].values[0])
             if count.name and count.name.has("step after"):
@@ -383,6 +386,16 @@ class Reader:
             elif names and not harmless and not settled & {*names, UNPLACED} and not self._means_default(place):
                 self._ask(names[0], f"You mention '{token.text}' but give no value for it. What should it be?", LEAVE_OUT)
 
+    def _audit_counts(self) -> None:
+        """ "Three runs" or "four temperatures" must be the number of some list's values, or of all combinations."""
+        lengths = {name: len(values) for name, values in self._reading.values.items()}
+        for group in self._modifiers:
+            names = group.name.get("before") if group.name else []
+            counts = [lengths.get(name) for name in names] or [*lengths.values(), prod(lengths.values())]
+            if group.fields == ["step"] or group.amounts[0].values[0] not in counts:
+                text = f"I found no range or list for '{self._quote(group, named=True)}'. Which values should I run?"
+                self._ask(names[0] if names else UNPLACED, text)
+
     def _excerpt(self, place: int) -> str:
         return self._text[self._tokens[place].start : self._tokens[min(place + 2, len(self._tokens) - 1)].end].strip(",.;")
 
@@ -419,12 +432,12 @@ class Reader:
         """ "Sweep the temperature" needs temperatures."""
         if self._follow_up and token.text.lower() != "different" and not self._reading.values:
             return
-        following = next((t for t in self._tokens[place + 1 : place + 4] if t.has("before", "after", "mark") or t.amount), None)
+        following = next((t for t in self._tokens[place + 1 : place + 4] if t.has("before", "after", "mark", "output") or t.amount), None)
         names = following.get("before") + following.get("after") if following else []
         lists = [name for name, values in self._reading.values.items() if len(values) > 1]
         lists += [question.field for question in self._reading.questions]
         single = token.text.lower() == "different" and any(name in self._reading.values for name in names)
-        if following and following.has("given") and following.text.lower() == "time":
+        if following and (following.text.lower() == "time" or (following.has("output") and not names)):
             return
         if not single and not (set(names) & set(lists) if names else lists or self._follow_up):
             name = names[0] if names else UNPLACED

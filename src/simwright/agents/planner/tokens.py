@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -14,6 +15,7 @@ from simwright.core.vocabulary import Words
 from simwright.toolkit import registry
 
 _WORD = re.compile(r"[^\W\d_](?:[^\W_]|['’](?=\w))*|\S")
+_POSSESSIVE = re.compile(r"['’]s\b")
 _MARKS = ",.;:!?()[]{}\"'`“”‘’-_*\n/"
 _LOOKALIKES = {"−": "-", "–": "-", "‑": "-", "—": " - ", "º": "°", "˚": "°", "℃": "°C", "℉": "°F", "\u212a": "K"}
 _LOOKALIKES |= {"\u212b": "Å", "⋅": "·", "µ": "μ", "…": "..."}
@@ -40,6 +42,7 @@ class Token:
 
 
 def normalise(text: str) -> str:
+    text = re.sub(r"[\[({]([\d.]+(?:[, ]+[\d.]+)+)[\])}]", r"\1", text)  # "[440, 470] K"
     return re.sub(r"[^\S\n\u202f]+", " ", text.translate(str.maketrans(_LOOKALIKES))).strip()
 
 
@@ -132,8 +135,24 @@ def tokenise(kind: type[Problem], text: str) -> list[Token]:
         # A hyphen or underscore inside a compound says nothing.
         if not (word in "-_" and token.has("mark") and text[at + 1 : at + 2].isalpha() and text[at - 1 : at] != " "):
             tokens.append(token)
-        at = token.end
+        at = possessive.end() if (possessive := _POSSESSIVE.match(text, token.end)) else token.end
     return tokens
+
+
+def respell(kind: type[Problem], tokens: list[Token]) -> dict[str, str]:
+    """Unknown words that are a slip away from a name. A name needs a value beside it, so a wrong guess gets asked."""
+    unknown = [token.text for token in tokens if token.has("unknown") and len(token.text) > 4]
+    if not unknown:
+        return {}
+    open_choices = {name for name, field in kind.model_fields.items() if field.annotation is str}
+    names = " ".join(
+        phrases
+        for phrases, role, meaning in _entries(kind)
+        if role in ("name", "before", "after") or (role == "choice" and meaning[0] in open_choices)
+    )
+    known = {*re.findall("[a-z]{5,}", names), "simulate", "simulation"}
+    near = {word: get_close_matches(word.lower(), [k for k in known if k[:2] == word[:2].lower()], 1, 0.83) for word in unknown}
+    return {word: matches[0] for word, matches in near.items() if matches and matches[0] != word.lower()}
 
 
 def mentions(phrases: str, text: str) -> bool:

@@ -129,7 +129,7 @@ class GrainGrowth(Problem):
             yield from self._derive_round(stated) if self.start == "circle" else self._derive_polycrystal(stated)
             if self.grain_edge < self._roomy * self.interface_width:
                 why = f"derived: grains of {self.grain_edge:.3g} nm must be {self._roomy:g} interface widths across"
-                yield "interface_width", _length(max(_rounded(self.grain_edge / _ROOMY, math.floor), 1e-3), why)
+                yield "interface_width", _length(max(_rounded(self.grain_edge / self._roomy, math.floor), 1e-3), why)
 
     def _derive_round(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
         if self.grain_size:
@@ -181,7 +181,7 @@ class GrainGrowth(Problem):
         width, edge = self.interface_width, min(self.grain_edge, *self.box)
         if edge < _CRAMPED * width:
             text = f"Grains or a box of {edge:.3g} nm cannot be told from an interface {width:g} nm wide. What should change?"
-            options = [f"interface width {_rounded(edge / _ROOMY, math.floor):g} nm"]
+            options = [f"interface width {_rounded(edge / self._roomy, math.floor):g} nm"]
             yield Question(field="interface_width", text=text, options=options)
         if self.start == "circle" and 2 * (self.grain_edge + width) > min(self.box):
             text = f"A grain of radius {self.grain_edge:g} nm and its interface do not fit in a box of {min(self.box):g} nm."
@@ -190,8 +190,8 @@ class GrainGrowth(Problem):
         if self.grain_size and abs(ratio * self.grain_edge / self.grain_size - 1) > 0.15:
             text = f"The other settings give grains of {ratio * self.grain_edge:.3g} nm, not {self.grain_size:g} nm."
             yield Question(field="grain_size", text=text, options=["leave it out"])
-        if self.mesh and width * min(n / edge for n, edge in zip(self.cells, self.box, strict=True)) < 0.1:
-            text = f"On this mesh an element is more than ten times as wide as the interface of {width:g} nm."
+        if self.mesh and width * min(n / edge for n, edge in zip(self.cells, self.box, strict=True)) < 0.3:
+            text = f"On this mesh an element is more than three times as wide as the interface of {width:g} nm."
             yield Question(field="refine", text=f"{text} May I refine it?", options=["refine the mesh"])
         if self.max_time_step and self.duration / self.max_time_step > 1e6:
             text = f"Steps of {self.max_time_step:g} ns would take more than a million to cover {self.duration:g} ns."

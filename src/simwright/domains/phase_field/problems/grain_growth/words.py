@@ -26,7 +26,7 @@ VOCABULARY = Vocabulary(
     f" materials?, single phase, high purity, equiaxed, random(ly)?, matrix, surrounding, embedded, {_BOX}, {_MESH},"
     " (grain )?boundar(y|ies), gbs?, (diffuse )?interfaces?, boundary conditions?, bcs?, (in )?all (directions|sides),"
     " sides?, walls?, edges?, faces, generated mesh, quad 4, hex 8, bdf 2, transient, grain tracker, exodus, csv, vtk, paraview,"
-    " interconnect, ofhc, bulk, polygons?, kinetic, evolution, neumann mullins, von neumann( mullins)?, time, (over|with|vs\\.?|versus|against|through) time, (as a )?function of time,"
+    " interconnect, ofhc, (finite )?size effects?, bulk, polygons?, kinetic, evolution, neumann mullins, von neumann( mullins)?, time, (over|with|vs\\.?|versus|against|through) time, (as a )?function of time,"
     " time (history|series|dependence), (constant|fixed|uniform) temperature, formulations?, form, equations?,"
     " initial conditions?, ics?, geometry, sizes?, square, rectang(le|ular), cent(er|re|ered|red|ral), middle,"
     " nano crystalline, constants, properties, (length )?units?, elements, law, theory, moose(['’]s)?( (style|deck|input|terms))?,"
@@ -42,7 +42,7 @@ VOCABULARY = Vocabulary(
         "coarsening_rate": "(coarsening|(grain )?growth|shrink(age|ing)) (rate|constant)s?( constants?)?, rate constants?,"
         " rates?, (grain growth |growth |coarsening )?kinetics, parabolic, burke turnbull",
         "activation_energy": "(arrhenius |apparent |effective )?activation energy, arrhenius( (fit|plot|analysis|slope))?, q",
-        "microstructures": "pictures?, images?, snapshots?, pics?, maps?, micrographs?",
+        "microstructures": "pictures?, images?, snapshots?, pics?, maps?, micrographs?, photo(graph)?s?",
     },
     lacks={
         "the model has no second phase or solute, so nothing pins or drags a boundary": "zener( (pinning|drag))?,"
@@ -86,13 +86,14 @@ DURATION = Words(
 GRAINS = Words(
     before="(initial |starting )?(number|no\\.?|count) of (initial )?grains, (initial |starting )?grains? (counts?|num(ber)?s?),"
     " (n|num|#) grains, grains, n, n 0",
-    after="grains?, crystals?, crystallites?, voronoi (cells|seeds|polygons)",
+    after="(initial |starting )?grains?, crystals?, crystallites?, voronoi (cells|seeds|polygons)",
     leads="with, from, have",
 )
 GRAIN_SIZE = Words(
-    before=f"(initial |starting )?({_MEAN} )?(initial )?grain (sizes?|diameters?), (initial )?({_MEAN} )?diameters?, d 0,"
-    f" (initial )?{_MEAN} size, grains, grains? averaging, dia\\.?, diam\\.?, ø, (initial|starting) (size|grains)",
-    after=f"grains, ({_MEAN} )?(initial )?grain (size|diameter), (in |of )?({_MEAN} )?dia(m|meter)?,"
+    before=f"(initial |starting )?({_MEAN} )?(initial )?grain (sizes?|diameters?), (of )?(initial )?({_MEAN} )?dia(m|meters?)?, d 0,"
+    f" (initial )?{_MEAN} size, grains, grains? averaging, dia\\.?, diam\\.?, ø, ({_MEAN} )?(initial|starting) (size|grains?),"
+    f" {_ROUND}(?= (of |about )?[\\d.]+ \\S+ (across|wide))",
+    after=f"(initial |starting )?grains, ({_MEAN} )?(initial )?grain (size|diameter), (in |of )?({_MEAN} )?dia(m|meter)?,"
     " (across|wide) on average",
 )
 DIMENSION = Words(
@@ -100,7 +101,7 @@ DIMENSION = Words(
     after="dimensions?, dimensional, d",
     choices={
         2: f"2 d, (two|2|bi) dimension(s|al), two d, planar, {_X_AND_Y}",
-        3: f"3 d, (three|3|tri) dimension(s|al), three d, cubes?, cubic(al)?, cuboid, {_ONE}(spheres?|balls?), spherical,"
+        3: f"3 d, (three|3|tri) dimension(s|al), three d, cubes?, cubic(al)?, cuboid, x max = y max = z max, nx = ny = nz, {_ONE}(spheres?|balls?), spherical,"
         f" {_ONE}spher(e|ical) (grains?|island|inclusion|crystal)",
     },
 )
@@ -108,7 +109,7 @@ SIZE = Words(
     before=f"(simulation )?{_BOX}( {_EDGE})?, {_EDGE}, l, x max( = y max( = z max)?)?, l x, volume, area,"
     f" {_EDGE} of (the )?{_BOX}",
     axes=("", "y max, l y, tall, height, (in )?high", "z max, l z, deep, depth"),
-    after=f"(simulation )?{_BOX}( {_EDGE})?, units? {_BOX}, wide, across, (on a|per|each|on each) (side|edge), {_EDGE},"
+    after=f"(simulation )?{_BOX}( {_EDGE})?, units? {_BOX}, wide, across, (on a|per|each|(on|along) each) (side|edge), {_EDGE},"
     " in size, area, volume",
     leads="in",
     by_unit=True,
@@ -118,7 +119,7 @@ BOUNDARY = Words(
     choices={
         "periodic": f"periodic(ity|al|ally)?{_BCS}, pbcs?, wrap(s|ped|ping)?( around)?, {_X_AND_Y},"
         " periodic (bcs? |boundar(y|ies) (conditions )?)?(in|along|on) x,? y,? (and )?z",
-        "closed": f"closed{_BCS}, (no|zero) flux{_BCS}, (zero flux |homogeneous )?neumann{_BCS}, (natural|reflect(ing|ive)|sealed|mirror|insulat(ed|ing)) {_BCS[2:-2]}, sealed",
+        "closed": f"closed{_BCS}, (no|zero|without) flux{_BCS}, (zero flux |homogeneous )?neumann{_BCS}, (natural|reflect(ing|ive)|sealed|mirror|insulat(ed|ing)) {_BCS[2:-2]}, sealed",
     }
 )
 START = Words(
@@ -127,7 +128,7 @@ START = Words(
         "circle": f"{_ROUND}, {_ONE}(circles?|discs?|disks?|spheres?|balls?), circular, spherical, round, bicrystal circle( grain)?( ic)?",
     }
 )
-RADIUS = Words(before="(initial |starting |grain )?radi(us|i), r 0, r", after="(in |of )?radius", unit_optional=True)
+RADIUS = Words(before="(of )?(initial |starting |grain )?radi(us|i), r 0, r", after="(in |of )?radius", unit_optional=True)
 SEED = Words(before="(random |rand |rng |voronoi )?(number )?seeds?( (number|value)s?)?, seeded with, rng")
 FORMULATION = Words(
     choices={"gb_evolution": "gb evolution", "linearized": "(grain growth )?lineari[sz]ed( interface)?"},
