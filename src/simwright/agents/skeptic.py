@@ -24,12 +24,12 @@ def weigh(
     """The verdict on a step, from the findings of each of its runs and series, and the grounds for it."""
     checks = [check for part in parts for check in part.checks]
     if failed := [check for check in checks if check.outcome == "failed"]:
-        names = _listed([check.name for check in failed])
+        names = _listed([check.said for check in failed])
         return "refuted", f"Failed: {names}. {failed[0].detail}"
     if failed_runs:
         return "unverified", f"{failed_runs} of the runs failed."
     if skipped := [check for check in checks if check.covers and check.outcome == "skipped"]:
-        return "unverified", f"Evidence is missing for {_listed(skipped[0].covers)}. {skipped[0].detail}"
+        return "unverified", f"Evidence is missing: {skipped[0].said} could not be checked. {skipped[0].detail}"
     if absent := [name for name in wanted if not any(name in part.results for part in parts)]:
         reasons = [check.detail for part in parts if not part.results for check in part.checks]
         return "unverified", f"{_listed(absent).capitalize()} could not be measured. {' '.join(reasons[:1])}".strip()
@@ -40,7 +40,7 @@ def weigh(
     shown = [name for name in headline if any(name in part.results for part in parts)]
     if not shown:
         return "unverified", "There is no result to vouch for."
-    evidence = _listed([check.name for check in checks if check.covers])
+    evidence = _listed([check.said for check in checks if check.covers])
     return "verified", f"No check failed, and evidence ({evidence}) covers {_listed(shown)}."
 
 

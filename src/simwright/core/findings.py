@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from math import isfinite
+from math import floor, isfinite, log10
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
@@ -24,8 +24,14 @@ class Result(BaseModel):
     def __str__(self) -> str:
         if isinstance(self.value, list):
             return f"[{', '.join(_short(v) for v in self.value)}] {self.unit}".strip()
-        error = f" ± {self.error:.2g}" if self.error else ""
-        return f"{_short(self.value)}{error} {self.unit}".strip()
+        if not self.error or not isinstance(self.value, int | float):
+            return f"{_short(self.value)} {self.unit}".strip()
+        # As many digits as the error leaves meaningful.
+        error = float(f"{self.error:.2g}")
+        digits = floor(log10(abs(self.value) or error)) - floor(log10(error)) + (1 if f"{error:e}"[2] == "0" else 2)
+        value = f"{self.value:#.{min(max(digits, 2), 10)}g}".rstrip(".") if digits > 4 or abs(self.value) < 10 else None
+        shown = self.value if isinstance(self.value, int) else value or f"{float(f'{self.value:.{max(digits, 2)}g}'):g}"
+        return f"{shown} ± {error:g} {self.unit}".strip()
 
 
 def _short(value: object) -> str:
@@ -45,9 +51,15 @@ class Check(BaseModel):
     tolerance: float | None = None
     detail: str = ""
     statement: str = ""
+    title: str = Field("", exclude_if=lambda title: not title)
+    """The name in prose, where it is more than the name with spaces."""
     covers: tuple[str, ...] = ()
     cure: dict[str, Any] = Field({}, exclude=True)
     """Numerical settings under which a failed check may pass."""
+
+    @property
+    def said(self) -> str:
+        return self.title or self.name.replace("_", " ")
 
     def judge(self, measured: float, found: str, cause: str, cure: dict[str, Any] | None = None) -> Self:
         """Passed if `measured` is within the tolerance; NaN is not. `cause` is the diagnosis of a failure."""

@@ -56,14 +56,15 @@ def checks(campaign: Campaign, step: StepRecord) -> Rows:
         if check.step == step.name:
             groups[check.name, check.outcome].append(check)
     rows = []
-    for (name, outcome), group in sorted(groups.items(), key=lambda item: item[0][1]):
+    for (_, outcome), group in sorted(groups.items(), key=lambda item: item[0][1]):
         check = max(group, key=lambda each: each.measured or 0)
         where = [labels.get(each.run or "", "") for each in group]
-        scope = f"{len(group)} runs" if len(where) > 4 else "; ".join(filter(None, where))
+        everywhere = len(where) == sum(run.step == step.name for run in campaign.runs) or not any(where)
+        scope = "all" if everywhere else f"{len(group)} runs" if len(where) > 3 else "; ".join(where)
         furthest = f"{labels[check.run]}: " if check.run and len(group) > 1 else ""
         numbers = [f"{number:.3g}" if number is not None else "-" for number in (check.measured, check.tolerance)]
         role = "evidence" if check.covers else "sanity"
-        rows.append([words(name), role, outcome, scope, *numbers, f"{check.statement} {furthest}{check.detail}"])
+        rows.append([check.said, role, outcome, scope, *numbers, f"{check.statement} {furthest}{check.detail}"])
     return [["check", "role", "outcome", "runs", "measured", "tolerance", "statement and finding"], *rows]
 
 

@@ -126,7 +126,7 @@ class Grouper:
         """The free phrase that leads up to this amount."""
         for token in reversed(self._tokens[max(0, place - 6) : place]):
             # "15 grains of 100 nm": the one name serves two amounts.
-            free = not token.used or self._tokens[self._tokens.index(token) + 1].text in ":(" or (len(token.get("before")) > 1 and self._tokens[place - 1].text.lower() == "of")
+            free = not token.used or (len(token.get("before")) > 1 and self._tokens[place - 1].text.lower() == "of")
             if token.has("before", "step before", "output") and free:
                 return token
             plain = token.has("filler") and token.text.lower() not in ("with", "using", "use", "on", "given", "try", "run")
@@ -170,9 +170,9 @@ class Grouper:
             behind = []
         if not behind and not ahead and (later := self._named_later(group.last)):
             after, behind = later, self._fitting(later, "before", amount)
-        if after and after.has("adjective") and not after.has("axis") and not ahead:
+        if after and after.has("adjective") and not after.has("axis", "given") and not ahead:
             # "15 grains 100 nm across": the word says how a thing is measured, not which thing.
-            noun = next((t for t in reversed(self._tokens[: group.first]) if not t.has("link", "filler")), None)
+            noun = next((t for t in reversed(self._tokens[: group.first]) if not t.has("link")), None)
             if noun and noun.has("before", "after", "choice") and not noun.has("lead") and not self._says_in(noun, group.first):
                 before, ahead, behind = noun, self._fitting(noun, "before", amount), []
         single = len(group.amounts) == 1
@@ -196,7 +196,8 @@ class Grouper:
         elif after and after is self._tokens[group.last + 1] and after.has("after") and not after.has("adjective"):
             group.misfit = None if self._names_next(after, group.last) else after
         if group.name:
-            group.name.used = True
+            # In "three seeds: 5, 15, 25" the name is still needed for the list.
+            group.name.used = not (group.fields == ["count"] and group.name.has("before"))
 
     def _says_in(self, noun: Token, place: int) -> bool:
         return any(token.has("lead") and token.text.lower() != "of" for token in self._tokens[self._tokens.index(noun) : place])
@@ -211,7 +212,7 @@ class Grouper:
     def _is_tied(self, name: Token, place: int) -> bool:
         """ "duration of 400 K" gives the duration a value; "grains at 400 K" does not give the grains one."""
         between = self._tokens[self._tokens.index(name) + 1 : place]
-        return not any(token.has("lead", "vary") or token.text.lower() in ("from", "between", "across", "(") for token in between)
+        return not any((token.has("lead", "vary") and token.text.lower() != "of") or token.text.lower() in ("from", "between", "across", "(") for token in between)
 
 
 def _counts_values(token: Token) -> bool:

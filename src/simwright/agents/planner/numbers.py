@@ -100,6 +100,8 @@ def _unit(text: str, at: int, is_english: Callable[[int], bool]) -> tuple[str, i
     """The longest unit that starts here. Pint knows "at", "in" and "grain", so words with a meaning are no units."""
     if degrees := _DEGREES.match(text, at):
         return re.sub(r"(?i)^grade?s?", "deg", degrees[1]), degrees.end()
+    if degrees := re.compile(r"(?i)\s*(celsius|centigrade|fahrenheit|kelvin) degrees?").match(text, at):
+        return degrees[1], degrees.end()
     # Degrees of no stated scale can only be the step of a range, which takes the range's unit.
     if degrees := re.compile(r"[\s-]*(°|deg(rees?)?\b)").match(text, at):
         return DEGREES, degrees.end()

@@ -109,6 +109,9 @@ class Reader:
             group.doubt = f"I cannot tell what '{lead.text}' does to it"
         if group.name and named_before and (goal := self._lead(self._tokens.index(group.name))).has("goal"):
             group.doubt = "" if name in goal.get("lead") else f"'{goal.text}' makes it a goal, and I can only set a start"
+        following = self._tokens[max(group.last, self._tokens.index(group.name) if group.name else 0) + 1 :][:1]
+        if following and following[0].has("outcome") and lead.text.lower() not in ("of", "initial", "starting", "original"):
+            group.doubt = f"'{following[0].text}' makes it a goal, and I can only set a start"
         if re.fullmatch(r"\d+,\d\d?\D.*", quoted) and len(group.amounts) == 1:
             self._reading.notes.append(f"The comma in '{quoted}' is taken as a decimal point.")
         try:
@@ -311,7 +314,10 @@ class Reader:
             return
         for engine in token.get("engine"):
             self._mentions["engine"].append(_Mention(place, place, [engine]))
-        self._reading.outputs += token.get("output")[:1]
+        # "activation energy, 0.5 eV" gives a value, and asks for none.
+        valued = [m for name in token.get("before") if self._words(name).by_unit for m in self._mentions.get(name, [])]
+        if not any(0 < mention.first - place <= 2 for mention in valued):
+            self._reading.outputs += token.get("output")[:1]
         for why in token.get("lack")[:1]:
             self._ask("request", f"You ask for '{token.text}', but {why}. Should I run the rest without it?", LEAVE_OUT)
 
@@ -360,7 +366,8 @@ class Reader:
         reading = self._reading
         settled = {*reading.values, *(question.field for question in reading.questions)}
         for name, values in reading.rejected.items():
-            if name not in settled and not self._follow_up:
+            contradicts = any(value in reading.values.get(name, []) for value in values)
+            if contradicts or (name not in settled and not self._follow_up):
                 self._ask(name, f"You rule out {_typed(values)}. What should the {_said(name)} be?")
         for unknown, run in groupby(self._tokens, key=lambda token: token.has("unknown")):
             if unknown:

@@ -19,6 +19,7 @@ from simwright.domains.phase_field.problems.grain_growth.problem import BOLTZMAN
 
 _ARRHENIUS = Check(
     name="arrhenius_across_runs",
+    title="Arrhenius across runs",
     covers=("activation_energy",),
     statement="The runs' speeds follow one Arrhenius line, with the activation energy that was put in.",
 )

@@ -13,11 +13,13 @@ _COVERS = ("initial_grains", "final_grains", "final_mean_size", "final_radius")
 _RATE = {
     2: Check(
         name="von_neumann_mullins_rate",
+        title="von Neumann–Mullins rate",
         covers=_COVERS,
         statement="A grain with n sides changes area at (π/3)(n − 6) times mobility × energy.",
     ),
     3: Check(
         name="mullins_curvature_rate",
+        title="Mullins curvature rate",
         covers=_COVERS,
         statement="A face moves at its curvature times mobility × energy.",
     ),
@@ -35,7 +37,7 @@ _RESOLUTION = Check(
     statement="A cell is a small enough share of the interface width.",
 )
 _FEWEST_PATCHES = 20
-_FLATTEST, _SHARPEST = 0.02, 0.4  # curvature x interface width of the patches that a quadratic fits well
+_FLATTEST = 0.02  # curvature x interface width
 
 
 def allowed_ratios(problem: GrainGrowth) -> tuple[float, float]:
@@ -50,8 +52,10 @@ def allowed_ratios(problem: GrainGrowth) -> tuple[float, float]:
         return 0.98, 1.02 + (width / problem.grain_edge) ** 2
     travel = max(math.sqrt(problem.reduced_mobility * problem.duration), width / 2)
     # Early on, the corners of the Voronoi start are still opening, which adds scatter on both sides.
-    excess = min(0.15, 0.5 * width / problem.grain_edge + 0.12 * width / travel)
-    return 1 - scatter - 0.03 * width / travel, 1 + scatter + excess
+    excess = min(0.15, 0.5 * width / problem.grain_edge + 0.15 * width / travel)
+    # A patch of a face lies next to its junctions, and is also swayed by them either way.
+    shortfall = 0.03 * width / travel + (0.25 * width / problem.grain_edge if problem.dimension == 3 else 0)
+    return 1 - scatter - shortfall, 1 + scatter + excess
 
 
 def speed_ratios(problem: GrainGrowth, motion: Motion) -> tuple[Floats, Floats]:
@@ -60,7 +64,7 @@ def speed_ratios(problem: GrainGrowth, motion: Motion) -> tuple[Floats, Floats]:
     if problem.dimension == 3 and problem.start != "circle":
         # A nearly flat patch has more noise than curvature. Both rates enter the choice, so that it favours neither.
         bend = (abs(motion.expected) + abs(motion.observed)) / 2 * problem.interface_width
-        moving = (bend > _FLATTEST) & (bend < _SHARPEST) & (motion.expected != 0)
+        moving = (bend > _FLATTEST) & (motion.expected != 0)
         moving &= moving.sum() >= _FEWEST_PATCHES
     return motion.observed[moving] / motion.expected[moving], motion.interval[moving]
 
@@ -81,7 +85,8 @@ def checks(problem: GrainGrowth, motion: Motion, counts: Floats) -> list[Check]:
     # Pinning sets in as curvature falls, and a wrong clock may too, so the later part is also judged by itself.
     late = ratios[starts >= np.quantile(starts, 0.7)]
     parts = [ratios, late] if len(late) >= 8 else [ratios]
-    stalled = max(float(np.mean(part < 0.5)) for part in parts)
+    # One sample may be a grain whose neighbours changed and changed back between two frames.
+    stalled = max(max(np.count_nonzero(part < 0.5) - 1, 0) / len(part) for part in parts)
     found = f"Up to {stalled:.0%} of {len(ratios)} samples moved at less than half the law's rate."
     pinned = motion.cells_per_width < 3.5
     cause = coarse if pinned else "a mobility that is too low, since the mesh is fine enough."
@@ -99,7 +104,7 @@ def _diagnose(problem: GrainGrowth, ratio: float, pinned: bool) -> tuple[str, di
     """Why the rate is off and what would cure it; no cause where it is the mesh."""
     if pinned and ratio < 1:
         return "", None
-    if 1 < ratio < 1.25 and problem.grain_edge < 6 * problem.interface_width:
+    if 1 < ratio < 1.4 and problem.grain_edge < 6 * problem.interface_width:
         narrower = problem.write("interface_width", float(f"{problem.interface_width / 1.5:.2g}"))
         return "the grains are too few interface widths across. Narrow the interface.", {"interface_width": narrower}
     if not 0.02 < ratio < 50:

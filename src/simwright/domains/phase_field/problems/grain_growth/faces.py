@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from simwright.domains.phase_field.problems.grain_growth.history import Floats, Picture
 
 _PROBES = 150
+_SHARPEST = 0.2  # curvature x interface width, beyond which a quadratic fits a patch badly
 _FITTED, _CLEAR = 1.3, 2.0  # in interface widths: the patch's radius, and the distance kept from a third grain
 
 
@@ -60,8 +61,13 @@ def _measure(points: Floats, inside: NDArray[np.bool_], squares: NDArray, width:
         hessian += hessian.T
         gradient = fit[1 : 1 + points.shape[1]]
         slope = np.linalg.norm(gradient)
+        across = np.eye(len(gradient)) - np.outer(gradient, gradient) / slope**2
+        bending = across @ hessian @ across / slope
+        # A saddle bends much but has little mean curvature, which the fit then gets wrong.
+        if np.linalg.norm(bending) * width > _SHARPEST:
+            return None
         fits.append(fit)
         slopes.append(slope)
-        curvatures.append((np.trace(hessian) - gradient @ hessian @ gradient / slope**2) / slope)
+        curvatures.append(np.trace(bending))
     moved = (basis[steep.any(axis=0)] @ (fits[1] / slopes[1] - fits[0] / slopes[0])).mean()
     return float(np.mean(curvatures)), float(moved)

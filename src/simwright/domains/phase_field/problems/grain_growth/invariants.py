@@ -24,6 +24,7 @@ _ASYMPTOTIC = Check(
 )
 _PARABOLIC = Check(
     name="burke_turnbull_scaling",
+    title="Burke–Turnbull scaling",
     tolerance=1,
     statement="The mean size squared grows linearly in time, within the scatter of so many grains.",
 )

@@ -13,14 +13,14 @@ from simwright.domains.phase_field.problems.grain_growth.history import Frame, P
 from simwright.toolkit.figures import INK, WIDTH, canvas
 
 _PALETTE = np.array([colormaps[name](i)[:3] for name, count in (("tab20", 20), ("Set3", 12), ("Set2", 7)) for i in range(count)])
+_PALETTE = _PALETTE[np.ptp(_PALETTE, axis=1) > 0.1]  # greys would look like boundaries
 _PIXELS = 700
 _MOST_PANELS = 12
 
 
 def _coloured(labels: NDArray[np.int32], squares: NDArray[np.float32], light: float = 1.0) -> NDArray[np.uint8]:
     stride = (slice(None, None, max(1, max(labels.shape) // _PIXELS)),) * 2
-    # The stride of 7 keeps grains with close numbers apart in colour.
-    colour = _PALETTE[labels[stride] * 7 % len(_PALETTE)]
+    colour = _PALETTE[labels[stride] % len(_PALETTE)]
     return np.asarray(255 * light * colour * (2 * squares[stride] - 0.8).clip(0.1, 1)[..., None], np.uint8)
 
 

@@ -16,8 +16,9 @@ from simwright.toolkit import substances
 
 BOLTZMANN = 8.617333262e-5  # eV/K
 CONSTANTS = ("mobility_prefactor", "migration_energy", "boundary_energy")
+_USUAL_WIDTH = 14.0  # nm
 # The edge of the mean grain, in interface widths, below which the box or the interface is adjusted, or refused.
-_ROOMY, _CRAMPED = {2: 3.5, 3: 5.0}, 1.5
+_ROOMY, _CRAMPED = {2: 3.5, 3: 5.0}, 2.0
 
 Length = Annotated[float, Field(gt=0, le=1e12)]
 Count = Annotated[int, Field(ge=1, le=10**7)]
@@ -56,7 +57,7 @@ class GrainGrowth(Problem):
     """Of the Voronoi centres, which are those that MOOSE draws."""
     formulation: Annotated[Literal["gb_evolution", "linearized"], words.FORMULATION] = "gb_evolution"
     """MOOSE's GBEvolution model, or the same equation in its linearized-interface variables."""
-    interface_width: Annotated[float, NM, words.INTERFACE_WIDTH, Field(ge=1e-3, le=1e12)] = 14.0
+    interface_width: Annotated[float, NM, words.INTERFACE_WIDTH, Field(ge=1e-3, le=1e12)] = _USUAL_WIDTH
     """Of the diffuse boundary (wGB). It is a numerical length, and must be well below the grain size."""
     mobility_prefactor: Annotated[float | None, Unit("m^4/(J*s)"), words.MOBILITY_PREFACTOR, Field(gt=0, le=1e20)] = None
     """M0 in the mobility M0 exp(-Q/kT) (GBmob0); from the table if not stated."""
@@ -146,7 +147,7 @@ class GrainGrowth(Problem):
                 yield "size", _length(edge, f"derived: {self.grains} grains of {self.grain_size:g} nm")
             why = f"derived: grains of {self.grain_size:g} nm in a box of {self.box[0]:g} nm"
             yield "grains", Assumption(value=round(math.prod(self.box) / volume), why=why)
-        elif self.grain_edge < self._roomy * self.interface_width:
+        elif self.grain_edge < self._roomy * min(self.interface_width, _USUAL_WIDTH):
             edge = _rounded(self._roomy * self.interface_width * self.grains ** (1 / self.dimension), math.ceil)
             why = f"derived: room for {self.grains} grains, each {self._roomy:g} interfaces of {self.interface_width:g} nm across"
             yield "size", _length(edge, why)

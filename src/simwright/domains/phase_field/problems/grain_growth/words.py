@@ -26,22 +26,21 @@ VOCABULARY = Vocabulary(
     f" materials?, single phase, high purity, equiaxed, random(ly)?, matrix, surrounding, embedded, {_BOX}, {_MESH},"
     " (grain )?boundar(y|ies), gbs?, (diffuse )?interfaces?, boundary conditions?, bcs?, (in )?all (directions|sides),"
     " sides?, walls?, edges?, faces, generated mesh, quad 4, hex 8, bdf 2, transient, grain tracker, exodus, csv, vtk, paraview,"
-    " interconnect, ofhc, (finite )?size effects?, bulk, polygons?, kinetic, evolution, neumann mullins, von neumann( mullins)?, time, (over|with|vs\\.?|versus|against|through) time, (as a )?function of time,"
+    " interconnect, ofhc, linearly (with|in) time, (finite )?size effects?, bulk, polygons?, kinetic, evolution, neumann mullins, von neumann( mullins)?, time, (over|with|vs\\.?|versus|against|through) time, (as a )?function of time,"
     " time (history|series|dependence), (constant|fixed|uniform) temperature, formulations?, form, equations?,"
     " initial conditions?, ics?, geometry, sizes?, square, rectang(le|ular), cent(er|re|ered|red|ral), middle,"
     " nano crystalline, constants, properties, (length )?units?, elements, law, theory, moose(['’]s)?( (style|deck|input|terms))?,"
     " oven, furnace, number, history, statistics, stats, tessellation, seeded, (each|every|per) temperature, remain(s|ing)?",
     outputs={
         "grain_count": "grain (count|number)s?, (number|no\\.?|count) of grains, count( the)? grains, n\\(t\\), count",
-        "final_grains": "final (grain (count|number)|number of grains|count|grains), (surviving|remaining) grains,"
-        " grains (that |which |will )?(are |be )?(left|remain(ing)?|surviv(e|ing))",
+        "final_grains": "final (grain (count|number)|number of grains|count|grains), (surviving|remaining) grains",
         "mean_size": f"(final )?({_MEAN} )?grain (sizes?|diameters?|areas?|volumes?), (final )?{_MEAN} (size|diameter|area),"
         " final size, area, volume, (final )?((mean|average) )?sizes? of (the )?grains?",
-        "final_sizes": "(final )?(grain )?size (distributions?|histograms?), distributions?( of (the )?grain sizes?)?,"
+        "final_sizes": "(final )?(grain )?size (dist(ributions?)?|histograms?), distributions?( of (the )?grain sizes?)?,"
         " histograms?, gsd",
         "coarsening_rate": "(coarsening|(grain )?growth|shrink(age|ing)) (rate|constant)s?( constants?)?, rate constants?,"
         " rates?, (grain growth |growth |coarsening )?kinetics, parabolic, burke turnbull",
-        "activation_energy": "(arrhenius |apparent |effective )?activation energy, arrhenius( (fit|plot|analysis|slope))?, q",
+        "activation_energy": "(arrhenius |apparent |effective )?activation energy, energy of activation, arrhenius( (fit|plot|analysis|slope))?, q",
         "microstructures": "pictures?, images?, snapshots?, pics?, maps?, micrographs?, photo(graph)?s?",
     },
     lacks={
@@ -61,7 +60,9 @@ VOCABULARY = Vocabulary(
         "this problem is grain growth in a solid alone": "sinter(ing|ed)?, solidif\\w+, melt(s|ing)?, dendrit\\w+,"
         " spinodal( decomposition)?, cahn hilliard, phase (transformation|separation), ostwald( ripening)?, cracks?,"
         " fracture, thin films?, grooving, free surfaces?, substrate",
-        "the start is a Voronoi polycrystal or one round grain": "columnar, bimodal, log normal, hexagonal, elongated",
+        "the start is a Voronoi polycrystal or one round grain": "columnar, bimodal, log normal, hexagonal, (3 d )?printed, elongated",
+        "the box is periodic, or closed by no-flux walls": "(fixed|open|free|dirichlet|absorbing|moving) (boundar(y|ies)|"
+        "walls?|edges?|bcs?), dirichlet",
         "the method is phase field": "monte carlo, potts, cellular automat(a|on), molecular dynamics, md, dft, level set",
         "MOOSE itself is no engine here: Simwright writes a MOOSE input file and runs it on its own solver":
         "(with|in|on|using|use|via|real) moose(?!['’]s| (style|deck|input|terms|defaults?|gb|lineari))",
@@ -153,8 +154,9 @@ MOBILITY_PREFACTOR = Words(
     },
 )
 MIGRATION_ENERGY = Words(
-    before=f"({_GB} )?(migration |mobility )?activation energ(y|ies)( for ({_GB} )?migration)?, ({_GB} )?migration energ(y|ies), q, e a",
-    after="activation energy, migration energy",
+    before=f"({_GB} )?(migration |mobility )?activation energ(y|ies)( for ({_GB} )?migration)?, ({_GB} )?migration (energ(y|ies)|barrier), activation barrier, q, e a,"
+    " energy of activation",
+    after="(activation|migration) (energy|barrier)",
     by_unit=True,
     unit_optional=True,
 )
