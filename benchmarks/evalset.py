@@ -19,7 +19,8 @@ def main(only: list[str]) -> None:
         checks = {check["name"].rpartition("_")[2]: check["measured"] for check in campaign["checks"]}
         good += campaign["verdict"] == "verified" and (not expected or abs(grains - expected) <= max(2, expected / 10))
         print(
-            f"{task['id']}  {campaign['verdict']:<10}  {grains:>6}  {expected or '-':>9}  {1 / checks['resolution']:5.2f}"
+            f"{task['id']}  {campaign['verdict']:<10}  {grains:>6}  {expected or '-':>9}"
+            f"  {1 / checks['resolution']:5.2f}"
             f"  {checks['rate']:10.3f}  {checks['pinning']:7.2f}  {seconds:7.1f}  {peak / 1e9:7.2f}",
             flush=True,
         )

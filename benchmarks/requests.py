@@ -66,7 +66,9 @@ def main(paths: list[str]) -> None:
             if outcome != "right":
                 print(f"{outcome}: {case['request']}\n    {reason}")
         good = sum(case["expect"] != "question" for case in cases)
-        print(f"{path.name}: {tally['right']} right, {tally['asked']} of {good} good ones asked, {tally['wrong']} wrong")
+        print(
+            f"{path.name}: {tally['right']} right, {tally['asked']} of {good} good ones asked, {tally['wrong']} wrong"
+        )
 
 
 if __name__ == "__main__":

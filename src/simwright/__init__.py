@@ -21,6 +21,6 @@ def __dir__() -> list[str]:
 
 
 _API = (
-    *("run", "plan", "answer", "campaigns", "show", "logs", "report", "verify", "problems"),
+    *("run", "plan", "answer", "campaigns", "show", "logs", "report_path", "verify", "problems"),
     *("Campaign", "Plan", "InputError", "NeedsAnswer"),
 )

@@ -20,7 +20,7 @@ from simwright.store.workspace import RECORD, CampaignFolder, Listener, Workspac
 from simwright.toolkit import registry
 
 __all__ = ["Campaign", "InputError", "NeedsAnswer", "Plan"]
-__all__ += ["answer", "campaigns", "logs", "plan", "problems", "report", "run", "show", "verify"]
+__all__ += ["answer", "campaigns", "logs", "plan", "problems", "report_path", "run", "show", "verify"]
 
 Location = str | Path | None
 Request = str | Path | Plan
@@ -114,7 +114,7 @@ def logs(id: str, *, run: str | None = None, lines: int = 20, workspace: Locatio
     return {"events": events, "runs": ends}
 
 
-def report(id: str, *, markdown: bool = False, workspace: Location = None) -> Path:
+def report_path(id: str, *, markdown: bool = False, workspace: Location = None) -> Path:
     """The path of the report, which is written again if it is gone."""
     campaign = show(id, workspace=workspace)
     if campaign.report is None:
@@ -200,7 +200,7 @@ def _recorded_problem(folder: Path) -> dict[str, Any] | None:
 def _write_inputs(planned: Plan, target: Path) -> None:
     """One run goes into the folder itself, several into one folder each. Nothing is overwritten."""
     taken: set[str] = set()
-    named = []
+    named: list[tuple[str, architect.Job]] = []
     for step in planned.steps:
         jobs = [architect.job_for(step, point) for point in architect.study_of(step).points()]
         named += zip(writer.run_names(step.name, jobs, taken), jobs, strict=True)

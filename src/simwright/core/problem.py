@@ -119,7 +119,7 @@ class Problem(BaseModel):
         """A field's value as it stands in a plan."""
         if isinstance(value, tuple):
             items = [cls.write(field, item) for item in value]
-            return items[0] if len(items) == 1 and cls.mark(field, PerAxis) else items
+            return items[0] if len(items) == 1 and cls.mark(field, PerAxis) is not None else items
         return units.write(value, cls.unit(field)) if cls.unit(field) and value is not None else value
 
     def written(self, field: str) -> Any:
@@ -160,4 +160,6 @@ class Problem(BaseModel):
         if error["type"].startswith(("greater", "less")):
             reason = f"{reason} {cls.unit(field)}".strip()
         shown = str(values.get(field))[:80]
-        return Question(field=field, text=f"The {field.replace('_', ' ')} cannot be {shown}: {reason}. What should it be?")
+        return Question(
+            field=field, text=f"The {field.replace('_', ' ')} cannot be {shown}: {reason}. What should it be?"
+        )

@@ -23,6 +23,8 @@ class Words:
     """Prepositions that announce this field: "at" 450 K."""
     choices: Mapping[Any, str] = field(default_factory=dict)
     """Phrases that state a value by themselves: "no-flux"."""
+    mixable: bool = False
+    """Two choices joined by "and" could be meant for one run, so they are a sweep only if compared."""
     by_unit: bool = False
     """A value with no name belongs here if its unit fits."""
     unit_optional: bool = False

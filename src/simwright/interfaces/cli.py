@@ -63,7 +63,9 @@ def run(
     """Plan, run, check and report."""
     from simwright import api
 
-    return _campaign(common, lambda **k: api.run(request, files=files, engine=engine, from_id=from_id, cores=cores, **k))
+    return _campaign(
+        common, lambda **k: api.run(request, files=files, engine=engine, from_id=from_id, cores=cores, **k)
+    )
 
 
 @app.command(sort_key=2)
@@ -147,8 +149,8 @@ def report(id: Id, /, *, common: Common = DEFAULTS) -> int:
     from simwright.interfaces import terminal
 
     paths = {
-        "report": api.report(id, workspace=common.workspace),
-        "markdown": api.report(id, markdown=True, workspace=common.workspace),
+        "report": api.report_path(id, workspace=common.workspace),
+        "markdown": api.report_path(id, markdown=True, workspace=common.workspace),
     }
     terminal.emit(paths, common.json, lambda paths: print(paths["report"]))
     return 0

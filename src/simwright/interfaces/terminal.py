@@ -55,7 +55,8 @@ def progress_bars() -> Iterator[Callable[[Event], None]]:
 
     console = _console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    bars, tasks = Progress(*columns, console=console, transient=True, disable=not console.is_terminal), {}
+    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    tasks: dict[str | None, Any] = {}
 
     def on_event(event: Event) -> None:
         if event.kind == "queued":
@@ -134,12 +135,20 @@ def show_list(rows: Sequence[dict[str, Any]]) -> None:
     if not rows:
         _say('No campaigns yet. Start one with: simwright run "..."')
         return
-    _table([["id", "status", "verdict", "request"], *([r["id"], r["status"], r["verdict"] or "", r["request"]] for r in rows)])
+    _table(
+        [
+            ["id", "status", "verdict", "request"],
+            *([r["id"], r["status"], r["verdict"] or "", r["request"]] for r in rows),
+        ]
+    )
 
 
 def show_logs(logs: dict[str, Any]) -> None:
     for event in logs["events"]:
-        _say((f"{event.time:%H:%M:%S} {event.role:<9} ", "dim"), " ".join(filter(None, [event.run, event.kind, event.text])))
+        _say(
+            (f"{event.time:%H:%M:%S} {event.role:<9} ", "dim"),
+            " ".join(filter(None, [event.run, event.kind, event.text])),
+        )
     for run, lines in logs["runs"].items():
         _say((f"\n{run}/run.log\n", "bold"), "\n".join(lines))
 

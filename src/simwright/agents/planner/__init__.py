@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from simwright.agents.planner.amounts import place_amounts
+from simwright.agents.planner.audit import audit
 from simwright.agents.planner.draft import Draft
-from simwright.agents.planner.reader import LEAVE_OUT, UNPLACED, Reader
+from simwright.agents.planner.phrases import read_phrases
+from simwright.agents.planner.sentence import LEAVE_OUT, UNPLACED, Reading, Sentence
 from simwright.agents.planner.tokens import mentions, normalise
 from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.plan import Plan
@@ -22,10 +25,20 @@ _LEAVE_OUT = re.compile(
 
 def _clean(text: str) -> str:
     if not text.strip():
-        raise InputError('The text is empty. Say what to simulate; `simwright problems` lists what can be.')
+        raise InputError("The text is empty. Say what to simulate; `simwright problems` lists what can be.")
     if len(text) > LONGEST_REQUEST:
-        raise InputError(f"The text has {len(text):,} characters, and the limit is {LONGEST_REQUEST:,}. Use a plan file.")
+        raise InputError(
+            f"The text has {len(text):,} characters, and the limit is {LONGEST_REQUEST:,}. Use a plan file."
+        )
     return normalise("".join(c if c.isprintable() or c.isspace() else "\ufffd" for c in text))
+
+
+def _read(kind: type[Problem], text: str, follow_up: bool = False, asked: Sequence[str] = ()) -> Reading:
+    sentence = Sentence(kind, text, follow_up, asked)
+    place_amounts(sentence)
+    read_phrases(sentence)
+    audit(sentence)
+    return sentence.reading
 
 
 def _named(text: str) -> list[type[Problem]]:
@@ -36,7 +49,7 @@ def _meant(text: str) -> list[type[Problem]]:
     """The problems that the text names, else those it hints at, else those that can place its values."""
 
     def takes_most(kind: type[Problem]) -> bool:
-        reading = Reader(kind, text).read()
+        reading = _read(kind, text)
         return len(reading.values) > 0.5 * sum(question.field == "request" for question in reading.questions)
 
     kinds = registry.problems().values()
@@ -49,11 +62,13 @@ def read(request: str, earlier: Plan | None = None) -> Draft:
     if earlier is not None:
         draft = Draft.of(earlier)
         kind = registry.problem(draft.kind)
-        reading = Reader(kind, text, follow_up=True).read()
+        reading = _read(kind, text, follow_up=True)
         inherited, draft.outputs = draft.outputs, []
         draft.absorb(reading)
         # A result that needs a sweep is no longer asked for once the change has removed that sweep.
-        kept = [o for o in inherited if o not in kind.series_results or draft.values.get(kind.series_results[o], [])[1:]]
+        kept = [
+            o for o in inherited if o not in kind.series_results or draft.values.get(kind.series_results[o], [])[1:]
+        ]
         draft.outputs = list(dict.fromkeys(kept + draft.outputs))
         draft.request = f"{earlier.request} → {text}"
         return draft
@@ -63,7 +78,7 @@ def read(request: str, earlier: Plan | None = None) -> Draft:
         text_ = f"I cannot tell which problem this is. I can simulate: {', '.join(options)}. Which do you want?"
         return Draft(request=text, open=[Question(field="kind", text=text_, options=options)])
     draft = Draft(request=text, kind=kinds[0].kind)
-    draft.absorb(Reader(kinds[0], text).read())
+    draft.absorb(_read(kinds[0], text))
     return draft
 
 
@@ -89,12 +104,14 @@ def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
         for question in dropped:
             if question in draft.open:
                 draft.open.remove(question)
-                draft.notes.append(f"Left out on request: {question.text.removesuffix(' Should I run the rest without it?')}")
+                draft.notes.append(
+                    f"Left out on request: {question.text.removesuffix(' Should I run the rest without it?')}"
+                )
             else:
                 draft.values.pop(question.field, None)
         text = text[leave.end() :].strip()
     if text:
-        reading = Reader(registry.problem(draft.kind), text, True, [question.field for question in questions]).read()
+        reading = _read(registry.problem(draft.kind), text, True, [question.field for question in questions])
         if reading.questions:
             raise NeedsAnswer(*reading.questions)
         if reading.values:

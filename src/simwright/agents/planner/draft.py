@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from simwright.agents.planner.reader import Reading
+from simwright.agents.planner.sentence import Reading
 from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.plan import Plan, Step
 from simwright.core.problem import Assumption
@@ -55,7 +55,10 @@ class Draft(BaseModel):
         fixed = {name: values[0] for name, values in self.values.items() if len(values) == 1}
         vary = {name: values for name, values in self.values.items() if len(values) > 1}
         if self.paired and len({len(values) for values in vary.values()}) > 1:
-            text = f"The lists of {' and '.join(vary)} differ in length, so they cannot be paired. Which values do you mean?"
+            text = (
+                f"The lists of {' and '.join(vary)} differ in length, so they cannot be paired. Which values do you"
+                " mean?"
+            )
             raise NeedsAnswer(Question(field=list(vary)[-1], text=text.replace("_", " ")))
         study = {"kind": Sweep.kind, "vary": vary} | ({"combine": "zip"} if self.paired and len(vary) > 1 else {})
         step = Step(

@@ -94,7 +94,13 @@ class Grouper:
         if before and before.has("step before"):
             return 1, ""
         # "grain 220 nm, 2 µm box": one box has one size.
-        if joins == [","] and self._amount(chain[0]).unit and after and not after.text.endswith("s") and after.has("after"):
+        if (
+            joins == [","]
+            and self._amount(chain[0]).unit
+            and after
+            and not after.text.endswith("s")
+            and after.has("after")
+        ):
             return 1, ""
         own = self._fitting(before, "before", self._amount(chain[0]))
         other = self._fitting(after, "after", last) if not self._names_next(after, chain[-1]) else []
@@ -129,10 +135,21 @@ class Grouper:
             free = not token.used or (len(token.get("before")) > 1 and self._tokens[place - 1].text.lower() == "of")
             if token.has("before", "step before", "output") and free:
                 return token
-            plain = token.has("filler") and token.text.lower() not in ("with", "using", "use", "on", "given", "try", "run")
+            plain = token.has("filler") and token.text.lower() not in (
+                "with",
+                "using",
+                "use",
+                "on",
+                "given",
+                "try",
+                "run",
+            )
             if not (token.has("link", "vary") or plain or token.text in "[{\"'") or token.amount:
                 break
-        return None
+        # "grains, 67; temperature, 497 K"
+        opening = [token.text for token in self._tokens[max(0, place - 3) : place]]
+        listed = opening[::2] == [";", ","] and self._tokens[place - 2].has("before")
+        return self._tokens[place - 2] if listed else None
 
     def _after(self, place: int) -> Token | None:
         """The free phrase that follows this amount, past adjectives: "20 initial copper grains"."""
@@ -156,7 +173,10 @@ class Grouper:
         """Whether a phrase after one amount is really the name of the next: "grains 20 mesh 40"."""
         for following in range(place + 1, min(place + 8, len(self._tokens))):
             if token and self._tokens[following].amount:
-                plain = not any(t.text in (",", "(") or t.text.lower() in ("at", "from", "over") for t in self._tokens[place + 1 : following])
+                plain = not any(
+                    t.text in (",", "(") or t.text.lower() in ("at", "from", "over")
+                    for t in self._tokens[place + 1 : following]
+                )
                 own = self._fitting(token, "before", self._amount(following))
                 with_unit = bool(own) and bool(self._kind.unit(own[0])) == bool(self._amount(following).unit)
                 return plain and with_unit and self._before(following) is token and not self._after(following)
@@ -168,13 +188,17 @@ class Grouper:
         ahead, behind = self._fitting(before, "before", amount), self._fitting(after, "after", amount)
         if ahead and (self._names_next(after, group.last) or self._tokens[group.first - 1].text == "="):
             behind = []
+        if after and not amount.unit and after.text.endswith("s") and behind and self._kind.unit(behind[0]):
+            group.name, group.fields, after.used = after, ["count"], True  # "three anneals"
+            return
         if not behind and not ahead and (later := self._named_later(group.last)):
             after, behind = later, self._fitting(later, "before", amount)
         if after and after.has("adjective") and not after.has("axis", "given") and not ahead:
             # "15 grains 100 nm across": the word says how a thing is measured, not which thing.
-            noun = next((t for t in reversed(self._tokens[: group.first]) if not t.has("link")), None)
-            if noun and noun.has("before", "after", "choice") and not noun.has("lead") and not self._says_in(noun, group.first):
-                before, ahead, behind = noun, self._fitting(noun, "before", amount), []
+            earlier = reversed(self._tokens[: group.first])
+            if noun := next((t for t in earlier if t.has("before", "after", "choice")), None):
+                ahead, behind = self._fitting(noun, "before", amount), []
+                before = noun if ahead else None
         single = len(group.amounts) == 1
         # "a circular grain 300 nm in diameter" is named by what follows; "a box 500 nm wide" by what precedes.
         if behind and not (ahead and after and after.has("adjective")):
@@ -189,9 +213,9 @@ class Grouper:
             group.name, group.fields = after, ["step"]
         elif single and after and not amount.unit and _counts_values(after):
             group.name, group.fields = after, ["count"]
-        elif single and before and before.has("step before"):
+        elif single and before and before.has("step before") and self._has_range():
             group.name, group.fields = before, ["step"]
-        elif before and self._is_tied(before, group.first):
+        elif before and not before.has("lead") and self._is_tied(before, group.first):
             group.misfit = before
         elif after and after is self._tokens[group.last + 1] and after.has("after") and not after.has("adjective"):
             group.misfit = None if self._names_next(after, group.last) else after
@@ -199,20 +223,29 @@ class Grouper:
             # In "three seeds: 5, 15, 25" the name is still needed for the list.
             group.name.used = not (group.fields == ["count"] and group.name.has("before"))
 
-    def _says_in(self, noun: Token, place: int) -> bool:
-        return any(token.has("lead") and token.text.lower() != "of" for token in self._tokens[self._tokens.index(noun) : place])
+    def _has_range(self) -> bool:
+        return any(token.has("to", "between") or token.text == "-" for token in self._tokens)
 
     def _named_later(self, place: int) -> Token | None:
         """The name in "0.5 eV for Q"."""
         words = [token for token in self._tokens[place + 1 : place + 4] if token.text.lower() != "the"]
-        if len(words) > 1 and words[0].text.lower() in ("for", "as") and words[1].has("before") and not words[1].has("given"):
+        if (
+            len(words) > 1
+            and words[0].text.lower() in ("for", "as")
+            and words[1].has("before")
+            and not words[1].has("given")
+        ):
             return None if self._names_next(words[1], place) else words[1]
         return None
 
     def _is_tied(self, name: Token, place: int) -> bool:
         """ "duration of 400 K" gives the duration a value; "grains at 400 K" does not give the grains one."""
         between = self._tokens[self._tokens.index(name) + 1 : place]
-        return not any((token.has("lead", "vary") and token.text.lower() != "of") or token.text.lower() in ("from", "between", "across", "(") for token in between)
+        return not any(
+            (token.has("lead", "vary") and token.text.lower() != "of")
+            or token.text.lower() in ("from", "between", "across", "(")
+            for token in between
+        )
 
 
 def _counts_values(token: Token) -> bool:

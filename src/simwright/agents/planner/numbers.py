@@ -29,8 +29,12 @@ _SIGN = re.compile(r"(?<![\w°)])[-+](?=[\d.])|(?:minus|negative)\s+", re.I)
 _DECIMAL_COMMA = re.compile(r"(?<!\d,)(\d,\d\d?|\d{1,3},\d)(?!,?\d)")
 _REPEAT = re.compile(r"\^([23])\b|([²³])|\s+(squared|cubed)\b")
 _TIMES = re.compile(r"\s*(?:[x×*]|-?by-?)\s*(?=[\d.])", re.I)
-_DEGREES = re.compile(r"[\s-]*((?:°|deg(?:rees?)?\.?|grade?s?)\s*(?:celsius|centigrade|fahrenheit|kelvins?|[cfk]))(?!\w)", re.I)
-_TERM = re.compile(r"(\s*[/*·]\s*|\s+per\s+|\.|[\s-]*)(\(?)([^\W\d_]+)((?:\^|\*\*)\(?-?\d\)?|-?\d(?!\.?\d)|⁻?[¹²³⁴])?(\)?)")
+_DEGREES = re.compile(
+    r"[\s-]*((?:°|deg(?:rees?)?\.?|grade?s?)\s*(?:celsius|centigrade|fahrenheit|kelvins?|[cfk]))(?!\w)", re.I
+)
+_TERM = re.compile(
+    r"(\s*[/*·]\s*|\s+per\s+|\.|[\s-]*)(\(?)([^\W\d_]+)((?:\^|\*\*)\(?-?\d\)?|-?\d(?!\.?\d)|⁻?[¹²³⁴])?(\)?)"
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,9 @@ def _unit(text: str, at: int, is_english: Callable[[int], bool]) -> tuple[str, i
     while term := _TERM.match(text, at):
         divides = start is not None and re.search(r"/|\bper\b", text[start:at])
         spaced = start is not None and not term[1].strip(" -")
-        if (term[1].strip(" -") and start is None) or (spaced and not (divides or "-" in (term[4] or "") or "⁻" in term[0])):
+        if (term[1].strip(" -") and start is None) or (
+            spaced and not (divides or "-" in (term[4] or "") or "⁻" in term[0])
+        ):
             break
         if not units.is_common_spelling(term[3]) and is_english(term.start(3)):
             break
@@ -141,7 +147,9 @@ def amount_at(text: str, at: int, is_english: Callable[[int], bool]) -> tuple[Am
         value, end = number
         repeat = None if values else _REPEAT.match(text, end)
         copies = 1 if repeat is None else 2 if repeat[0][-1] in "2²" or "squared" in repeat[0] else 3
-        unit, end = _unit(text, repeat.end() if repeat else end, is_english) if not _TIMES.match(text, end) else ("", end)
+        unit, end = (
+            _unit(text, repeat.end() if repeat else end, is_english) if not _TIMES.match(text, end) else ("", end)
+        )
         values, typed = values + [value] * copies, typed + [unit] * copies
         # "100 by 50" is a shape, but in "from 300 to 600 by 50" it is the step.
         times = _TIMES.match(text, end)
@@ -151,5 +159,7 @@ def amount_at(text: str, at: int, is_english: Callable[[int], bool]) -> tuple[Am
     if not values:
         return None
     # "500 x 500 nm^2" gives the unit of the area, but means that of the edges.
-    last = re.sub(rf"\^?[{len(values)}{' ²³'[min(len(values), 3) - 1]}]$", "", typed[-1]) if len(values) > 1 else typed[-1]
+    last = (
+        re.sub(rf"\^?[{len(values)}{' ²³'[min(len(values), 3) - 1]}]$", "", typed[-1]) if len(values) > 1 else typed[-1]
+    )
     return Amount(tuple(values), (*(unit or last for unit in typed[:-1]), last)), end

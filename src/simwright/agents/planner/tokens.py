@@ -151,7 +151,10 @@ def respell(kind: type[Problem], tokens: list[Token]) -> dict[str, str]:
         if role in ("name", "before", "after") or (role == "choice" and meaning[0] in open_choices)
     )
     known = {*re.findall("[a-z]{5,}", names), "simulate", "simulation"}
-    near = {word: get_close_matches(word.lower(), [k for k in known if k[:2] == word[:2].lower()], 1, 0.83) for word in unknown}
+    near = {
+        word: get_close_matches(word.lower(), [k for k in known if k[:2] == word[:2].lower()], 1, 0.83)
+        for word in unknown
+    }
     return {word: matches[0] for word, matches in near.items() if matches and matches[0] != word.lower()}
 
 

@@ -54,7 +54,9 @@ def solve(case: Case, threads: int) -> None:
     rate = max(case.material.reduced_mobility, 1e-30 * width**2 / case.end_time)  # a frozen material still has a clock
     stops = {rate * at: at for at in outputs.times}
     crystal = _start(case, threads)
-    print(f"Grid {' x '.join(map(str, case.cells))}, {width / crystal.grid.spacing.max():.2f} cells per interface width")
+    print(
+        f"Grid {' x '.join(map(str, case.cells))}, {width / crystal.grid.spacing.max():.2f} cells per interface width"
+    )
     images, columns, before, logged = [], sorted(outputs.columns), 0.0, 0.0
     with _path(outputs.table, ".csv").open("w") as table:
         print("time", *columns, sep=",", file=table)

@@ -118,7 +118,9 @@ def read_case(deck: Block, stem: str) -> Case:
         threshold=_threshold(tracker, linearized),
         end_time=end,
         longest_step=executioner.number("dtmax", math.inf, above=0),
-        outputs=_outputs(deck, stem, tracker, model, end, snapshot_times(end, material.reduced_mobility, material.width, size)),
+        outputs=_outputs(
+            deck, stem, tracker, model, end, snapshot_times(end, material.reduced_mobility, material.width, size)
+        ),
     )
     if refused := list(deck.unasked()):
         raise InputError("The embedded engine does not implement " + "; ".join(refused[:10]))

@@ -80,9 +80,15 @@ class Block:
         except ValueError:
             raise self.error(f"{name} = {' '.join(words)} is not supported; it must be a number", name) from None
 
-    def number(self, name: str, default: float | None = None, least: float = -math.inf, above: float = -math.inf) -> float:
+    def number(
+        self, name: str, default: float | None = None, least: float = -math.inf, above: float = -math.inf
+    ) -> float:
         values = self.numbers(name, None if default is None else [default])
-        if len(values) != 1 or not (values[0] >= least and values[0] > above) or (math.isinf(values[0]) and values[0] != default):
+        if (
+            len(values) != 1
+            or not (values[0] >= least and values[0] > above)
+            or (math.isinf(values[0]) and values[0] != default)
+        ):
             raise self.error(f"{name} = {self.text(name, '')} is out of range", name)
         return values[0]
 
@@ -109,7 +115,11 @@ class Block:
             if name in self._asked:
                 yield from block.unasked()
             else:
-                objects = [each.parameters["type"][0][0] for each in (block, *block.blocks.values()) if each.parameters.get("type", [[]])[0]]
+                objects = [
+                    each.parameters["type"][0][0]
+                    for each in (block, *block.blocks.values())
+                    if each.parameters.get("type", [[]])[0]
+                ]
                 yield f"{block.place}: block [{block.path}]" + (f" ({', '.join(objects)})" if objects else "")
 
 
@@ -182,4 +192,6 @@ def render(tree: Tree, comments: Mapping[str, str], depth: int = 0) -> str:
 
 
 def _word(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else f"{value:.12g}" if isinstance(value, float) else str(value)
+    return (
+        str(value).lower() if isinstance(value, bool) else f"{value:.12g}" if isinstance(value, float) else str(value)
+    )

@@ -57,4 +57,8 @@ def compare(case: Case, problem: GrainGrowth) -> Check:
 def _equal(left: Any, right: Any) -> bool:
     if isinstance(left, tuple):
         return len(left) == len(right) and all(map(_equal, left, right))
-    return math.isclose(left, right, rel_tol=1e-9) if isinstance(left, float) and right is not None else bool(left == right)
+    return (
+        math.isclose(left, right, rel_tol=1e-9)
+        if isinstance(left, float) and right is not None
+        else bool(left == right)
+    )

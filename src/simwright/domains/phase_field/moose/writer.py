@@ -51,7 +51,7 @@ class _Writer:
 
     def mesh(self) -> dict[str, Tree]:
         problem, (base, levels) = self.problem, self.problem.discretisation()
-        block = {"type": "GeneratedMesh", "dim": problem.dimension}
+        block: dict[str, object] = {"type": "GeneratedMesh", "dim": problem.dimension}
         block |= {f"n{axis}": count for axis, count in zip("xyz", base, strict=False)}
         block |= {f"{axis}max": edge for axis, edge in zip("xyz", problem.box, strict=False)}
         block["elem_type"] = "QUAD4" if problem.dimension == 2 else "HEX8"
@@ -68,7 +68,11 @@ class _Writer:
             "var_name_base": "phi" if self.linearized else "gr",
             "bound_value": 5 if self.linearized else None,
         }
-        tracker = {"type": "GrainTracker", "threshold": -4 if self.linearized else 0.1, "compute_var_to_feature_map": True}
+        tracker = {
+            "type": "GrainTracker",
+            "threshold": -4 if self.linearized else 0.1,
+            "compute_var_to_feature_map": True,
+        }
         objects: dict[str, Tree] = {"grain_tracker": tracker}
         if problem.start == "voronoi":
             voronoi = {"type": "PolycrystalVoronoi", "grain_num": grains, "rand_seed": problem.seed}
@@ -81,7 +85,10 @@ class _Writer:
         auxiliary = {"unique_grains": {"order": "CONSTANT", "family": "MONOMIAL"}}
         if self.linearized:  # its action makes the variables, the kernels and bnds
             return blocks | {"AuxVariables": auxiliary}
-        return blocks | {"Variables": {"PolycrystalVariables": first_order}, "AuxVariables": {"bnds": first_order, **auxiliary}}
+        return blocks | {
+            "Variables": {"PolycrystalVariables": first_order},
+            "AuxVariables": {"bnds": first_order, **auxiliary},
+        }
 
     def _initial_conditions(self) -> Tree:
         problem = self.problem
@@ -124,7 +131,11 @@ class _Writer:
         return {"Materials": {"boundaries": material}}
 
     def postprocessors(self) -> dict[str, Tree]:
-        area = {"type": "GrainBoundaryArea", "var_name_base": "gr" if self.linearized else None, "execute_on": _EVERY_STEP}
+        area = {
+            "type": "GrainBoundaryArea",
+            "var_name_base": "gr" if self.linearized else None,
+            "execute_on": _EVERY_STEP,
+        }
         volumes = {"type": "FeatureVolumeVectorPostprocessor", "flood_counter": "grain_tracker"}
         # The integral of a linearized variable is no volume, so there the elements are counted.
         measure = {"single_feature_per_element": self.linearized or None, "execute_on": _EVERY_STEP, "outputs": "sizes"}
@@ -135,7 +146,12 @@ class _Writer:
 
     def executioner(self) -> dict[str, Tree]:
         problem, levels = self.problem, self.problem.discretisation()[1]
-        options = {"-pc_type": "hypre", "-pc_hypre_type": "boomeramg", "-ksp_gmres_restart": 101, "-mat_mffd_type": "ds"}
+        options = {
+            "-pc_type": "hypre",
+            "-pc_hypre_type": "boomeramg",
+            "-ksp_gmres_restart": 101,
+            "-mat_mffd_type": "ds",
+        }
         options |= {"-snes_type": "vinewtonrsls"} if self.linearized else {}
         # The time in which an interface relaxes, 25 ns for the copper benchmark.
         first_step = 1 / max(problem.reduced_mobility / (0.6 * problem.interface_width**2), 20 / problem.duration)
@@ -162,8 +178,12 @@ class _Writer:
 
     def outputs(self) -> dict[str, Tree]:
         problem, unit = self.problem, self.time_unit
-        times = snapshot_times(problem.duration / unit, problem.reduced_mobility * unit, problem.interface_width, problem.box)
+        times = snapshot_times(
+            problem.duration / unit, problem.reduced_mobility * unit, problem.interface_width, problem.box
+        )
         snapshots = {"sync_times": times, "sync_only": True}
         fields = {"type": "Exodus", "file_base": "fields/grains", **snapshots}
         sizes = {"type": "CSV", "file_base": "sizes/grains", **snapshots}
-        return {"Outputs": {"csv": True, "fields": fields, "sizes": sizes, "console": {"type": "Console", "max_rows": 20}}}
+        return {
+            "Outputs": {"csv": True, "fields": fields, "sizes": sizes, "console": {"type": "Console", "max_rows": 20}}
+        }

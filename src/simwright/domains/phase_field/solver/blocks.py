@@ -31,7 +31,14 @@ def _find(grain: int, tile: int, starts: Any, grains: Any, owners: Any) -> int:
 
 @kernel
 def choose(
-    starts: Any, grains: Any, owners: Any, neighbours: Any, measured: Any, new_starts: Any, new_grains: Any, new_owners: Any
+    starts: Any,
+    grains: Any,
+    owners: Any,
+    neighbours: Any,
+    measured: Any,
+    new_starts: Any,
+    new_grains: Any,
+    new_owners: Any,
 ) -> bool:
     """List the grains that each tile needs next: those it holds, and those at its door. False if they do not fit."""
     middle = neighbours.shape[1] // 2
@@ -74,7 +81,16 @@ def link(lo: int, hi: int, starts: Any, grains: Any, owners: Any, neighbours: An
 
 @kernel
 def move(
-    lo: int, hi: int, starts: Any, grains: Any, owners: Any, new_starts: Any, new_grains: Any, extents: Any, old: Any, new: Any
+    lo: int,
+    hi: int,
+    starts: Any,
+    grains: Any,
+    owners: Any,
+    new_starts: Any,
+    new_grains: Any,
+    extents: Any,
+    old: Any,
+    new: Any,
 ) -> None:
     """Copy each block to its new place, within the [0, 1] that the equation keeps and a collapsing grain overshoots."""
     size = old.shape[1]
@@ -103,7 +119,16 @@ def tally(grains: Any, owners: Any, extents: Any, measured: Any, peaks: Any, vol
 
 @kernel
 def paint(
-    lo: int, hi: int, starts: Any, grains: Any, owners: Any, corners: Any, extents: Any, field: Any, labels: Any, squares: Any
+    lo: int,
+    hi: int,
+    starts: Any,
+    grains: Any,
+    owners: Any,
+    corners: Any,
+    extents: Any,
+    field: Any,
+    labels: Any,
+    squares: Any,
 ) -> None:
     """Write out, cell by cell, the strongest grain and the sum of the squared order parameters."""
     for tile in range(lo, hi):

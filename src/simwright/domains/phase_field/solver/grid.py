@@ -42,7 +42,7 @@ class Grid:
     @cached_property
     def corners(self) -> NDArray[np.int64]:
         """The first cell of each tile; x runs fastest."""
-        return np.ascontiguousarray(np.indices(self.tiles[::-1]).reshape(3, -1)[::-1].T * self.tile)
+        return np.ascontiguousarray(np.indices(self.tiles[::-1].tolist()).reshape(3, -1)[::-1].T * self.tile)
 
     @cached_property
     def extents(self) -> NDArray[np.int64]:

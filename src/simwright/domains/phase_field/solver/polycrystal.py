@@ -79,7 +79,9 @@ class Polycrystal:
     def stage(self, weights: NDArray[np.float32]) -> None:
         """Replace the field by `stencil.stage` of it and of the field before it."""
         grid = self.grid
-        self.over_tiles(stencil.stage, self.starts, self._links, grid.extents, grid.halo, self.field, self._spare, weights)
+        self.over_tiles(
+            stencil.stage, self.starts, self._links, grid.extents, grid.halo, self.field, self._spare, weights
+        )
         self.field, self._spare = self._spare, self.field
 
     def follow_boundaries(self) -> Census:

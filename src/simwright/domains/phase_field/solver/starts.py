@@ -91,7 +91,7 @@ def circle(grid: Grid, centre: tuple[float, ...], radius: float, width: float, t
     present = np.stack([beyond <= reach, beyond >= -reach], axis=1)
     crystal = Polycrystal(grid, 2, present.sum(axis=1), np.nonzero(present)[1], threads)
     tiles = np.flatnonzero(present.all(axis=1))
-    cells = np.indices(grid.tile[::-1]).reshape(3, -1)[::-1]
+    cells = np.indices(grid.tile[::-1].tolist()).reshape(3, -1)[::-1]
     r = distance([(grid.corners[tiles, a, None] + cells[a] + 0.5) * h for a, h in enumerate(grid.spacing)])
     eta = (1 + np.cos(np.pi * ((r - radius) / width + 0.5).clip(0, 1))) / 2
     in_grid = cells[0] < grid.extents[tiles, 0, None]

@@ -78,7 +78,9 @@ def _results(problem: GrainGrowth, details: Details) -> dict[str, Result]:
     if volumes:
         results["final_sizes"] = _listed(np.sort(diameter(volumes[-1][volumes[-1] > 0], dimension)), "nm")
     if images := [frame.image for frame in details.history.frames if frame.image]:
-        results["microstructures"] = Result(value=[image.name for image in images], note="VTK files, one for each time.")
+        results["microstructures"] = Result(
+            value=[image.name for image in images], note="VTK files, one for each time."
+        )
     ratios, _ = evidence.speed_ratios(problem, details.motion)
     if len(ratios):
         low, middle, high = np.quantile(ratios, [0.25, 0.5, 0.75]) * problem.reduced_mobility
@@ -105,7 +107,9 @@ def _unsure_grains(problem: GrainGrowth, details: Details) -> int:
 def _round_grain(problem: GrainGrowth, time: Floats, volumes: Floats) -> dict[str, Result]:
     radii = diameter(volumes, problem.dimension) / 2
     exact = math.sqrt(max(radii[0] ** 2 - 2 * (problem.dimension - 1) * problem.reduced_mobility * time[-1], 0))
-    note = "the error is the distance from the sharp-interface law, R² = R0² − 2 (dimension − 1) × mobility × energy × t."
+    note = (
+        "the error is the distance from the sharp-interface law, R² = R0² − 2 (dimension − 1) × mobility × energy × t."
+    )
     results = {"final_radius": _rounded(radii[-1], "nm", abs(radii[-1] - exact), note), "radius": _listed(radii, "nm")}
     results["mean_size"] = _listed(2 * radii, "nm")
     alive = radii > 2 * problem.interface_width

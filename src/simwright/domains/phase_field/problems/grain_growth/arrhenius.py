@@ -100,11 +100,18 @@ def analyse(points: Sequence[Solved]) -> Findings:
         return Findings(checks=[check.judge(np.nan, "The runs pass through no common state.", cause)])
 
     error = max(line.misfit + float(np.linalg.norm([np.ptp(step) for step in steps])) / span, 1e-4)
-    note = f"From the times at which {len(descents)} runs reach equal boundary areas. The error covers the time steps and the fit."
-    results = {"activation_energy": Result(value=round(line.energy, 5), unit="eV", error=float(f"{error:.1g}"), note=note)}
+    note = (
+        f"From the times at which {len(descents)} runs reach equal boundary areas. The error covers the time steps"
+        " and the fit."
+    )
+    results = {
+        "activation_energy": Result(value=round(line.energy, 5), unit="eV", error=float(f"{error:.1g}"), note=note)
+    }
     if counts := _count_line(points):
         note = "For comparison: the usual fit of the slopes of 1/N against time. It is biased, and is not verified."
         results["count_based_activation_energy"] = Result(value=round(counts.energy, 3), unit="eV", note=note)
-    found = f"They give {line.energy:.4f} eV for {stated:g} eV put in, and lie within {line.misfit * span:.1%} of the line."
+    found = (
+        f"They give {line.energy:.4f} eV for {stated:g} eV put in, and lie within {line.misfit * span:.1%} of the line."
+    )
     check = check.judge(max(abs(line.energy - stated), 2 * line.misfit), found, cause)
     return Findings(results, [check], Lines(line, counts))

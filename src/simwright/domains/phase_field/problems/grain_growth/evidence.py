@@ -25,7 +25,10 @@ _RATE = {
     ),
 }
 _PINNING = Check(
-    name="grid_pinning", tolerance=0.15, covers=_COVERS, statement="Boundaries that should move are not held by the grid."
+    name="grid_pinning",
+    tolerance=0.15,
+    covers=_COVERS,
+    statement="Boundaries that should move are not held by the grid.",
 )
 _STANDSTILL = Check(
     name="standstill", tolerance=1, covers=_COVERS, statement="Only grains that curvature flow can remove are lost."
@@ -71,9 +74,14 @@ def speed_ratios(problem: GrainGrowth, motion: Motion) -> tuple[Floats, Floats]:
 
 def checks(problem: GrainGrowth, motion: Motion, counts: Floats) -> list[Check]:
     low, high = allowed_ratios(problem)
-    centre, rate = (low + high) / 2, _RATE[problem.dimension].model_copy(update={"tolerance": round((high - low) / 2, 3)})
+    centre, rate = (
+        (low + high) / 2,
+        _RATE[problem.dimension].model_copy(update={"tolerance": round((high - low) / 2, 3)}),
+    )
     if motion.cells_per_width is None:
-        return [rate.skip("It needs the fields that the embedded engine saves: run the input file with `simwright run`.")]
+        return [
+            rate.skip("It needs the fields that the embedded engine saves: run the input file with `simwright run`.")
+        ]
     finer = {"cells_per_width": round(max(4.0, 1.4 * motion.cells_per_width), 1)} if problem.refine else None
     coarse = "the mesh is too coarse for the interface, which sticks to it. Allow refinement, or widen the interface."
     found = f"There are {motion.cells_per_width:.2f} cells across the interface."
@@ -86,7 +94,7 @@ def checks(problem: GrainGrowth, motion: Motion, counts: Floats) -> list[Check]:
     late = ratios[starts >= np.quantile(starts, 0.7)]
     parts = [ratios, late] if len(late) >= 8 else [ratios]
     # One sample may be a grain whose neighbours changed and changed back between two frames.
-    stalled = max(max(np.count_nonzero(part < 0.5) - 1, 0) / len(part) for part in parts)
+    stalled = max(max(int((part < 0.5).sum()) - 1, 0) / len(part) for part in parts)
     found = f"Up to {stalled:.0%} of {len(ratios)} samples moved at less than half the law's rate."
     pinned = motion.cells_per_width < 3.5
     cause = coarse if pinned else "a mobility that is too low, since the mesh is fine enough."
@@ -135,7 +143,9 @@ def _standstill(problem: GrainGrowth, motion: Motion, counts: Floats) -> Check |
             return None
         # A picture places a boundary to a fraction of a cell.
         change = float((abs(last - first) / (allowed + 0.3 * width / motion.cells_per_width * np.sqrt(first))).max())
-        found = f"In this time a boundary moves about {math.sqrt(tau):.2g} nm, enough to remove {at_risk:g} of the grains."
+        found = (
+            f"In this time a boundary moves about {math.sqrt(tau):.2g} nm, enough to remove {at_risk:g} of the grains."
+        )
         return _STANDSTILL.judge(change if lost <= at_risk else math.inf, found, cause)
     if dimension == 2 and len(motion.expected) and not lost:
         drift = float(abs(motion.observed).max() / (0.25 * math.pi / 3))

@@ -23,7 +23,9 @@ def draw(points: Sequence[Solved], series: Sequence[Series]) -> Iterator[Figure]
 
 def _clock(points: Sequence[Solved]) -> tuple[float, str]:
     longest = max(point.problem.duration for point in points)
-    return next(((size, unit) for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")) if longest > 20 * size), (1, "ns"))
+    return next(
+        ((size, unit) for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")) if longest > 20 * size), (1, "ns")
+    )
 
 
 def _kinetics(points: Sequence[Solved]) -> Figure:
@@ -90,7 +92,11 @@ def _sizes_and_law(points: Sequence[Solved]) -> Figure | None:
         return None
     flat = [point for point in points if point.problem.dimension == points[0].problem.dimension]
     planar = flat[0].problem.dimension == 2
-    law = ("sides − 6", "area rate / (π/3 × mobility × energy)") if planar else ("curvature (1/µm)", "speed / (mobility × energy) (1/µm)")
+    law = (
+        ("sides − 6", "area rate / (π/3 × mobility × energy)")
+        if planar
+        else ("curvature (1/µm)", "speed / (mobility × energy) (1/µm)")
+    )
     sampled = any(len(point.findings.details.motion.expected) for point in flat)
     figure, axes = charts(("grain size (nm)", "share of grains up to this size"), *[law] * sampled)
 
@@ -115,5 +121,8 @@ def _sizes_and_law(points: Sequence[Solved]) -> Figure | None:
                 axes[1].plot(motion.expected[few] * scale, motion.observed[few] * scale, ".", color=colour, alpha=0.5)
         axes[1].axline((0, 0), slope=1, color=FAINT, linewidth=1, zorder=0)
         what = "grain" if planar else "patch of a face"
-        caption += f" Right: the evidence. Each point is one {what} between two frames; the line is the law, with nothing fitted."
+        caption += (
+            f" Right: the evidence. Each point is one {what} between two frames; the line is the law, with nothing"
+            " fitted."
+        )
     return Figure("sizes", caption, figure)

@@ -16,7 +16,9 @@ _INTEGRITY = Check(
     statement="Values are finite, the run reaches its end, and the grains fill the box, as the pictures show them.",
 )
 _COUNTED = Check(
-    name="grain_count", tolerance=0, statement="The count starts as planned, and is that of the grains that have a volume."
+    name="grain_count",
+    tolerance=0,
+    statement="The count starts as planned, and is that of the grains that have a volume.",
 )
 _MONOTONIC = Check(name="monotonic_count", tolerance=0, statement="The number of grains never rises.")
 _ASYMPTOTIC = Check(
@@ -72,7 +74,12 @@ def checks(problem: GrainGrowth, history: History, motion: Motion, time: Floats,
     rises = float(np.diff(counts).max(initial=0))
     found = f"It rises by {rises:g} in one step." if rises else f"It goes from {counts[0]:g} to {counts[-1]:g}."
     monotonic = _MONOTONIC.judge(rises, found, "an unstable step made spurious grains, or a grain was split.")
-    return [_counted(problem, history, motion, counts), monotonic, _asymptotic(problem, history), _parabolic(problem, time, counts)]
+    return [
+        _counted(problem, history, motion, counts),
+        monotonic,
+        _asymptotic(problem, history),
+        _parabolic(problem, time, counts),
+    ]
 
 
 def _counted(problem: GrainGrowth, history: History, motion: Motion, counts: Floats) -> Check:
@@ -80,7 +87,9 @@ def _counted(problem: GrainGrowth, history: History, motion: Motion, counts: Flo
     planned = problem.initial_grains
     if not planned - planned // 100 <= counts[0] <= planned:
         found = f"The run starts with {counts[0]:g} grains, not {planned}."
-        return _COUNTED.judge(abs(counts[0] - planned), found, "another microstructure, or grains smaller than the cells.")
+        return _COUNTED.judge(
+            abs(counts[0] - planned), found, "another microstructure, or grains smaller than the cells."
+        )
     if history.grains is None or not history.frames:
         return _COUNTED.skip("The output has only one record of the grains.")
     reported = history.grains[[frame.step for frame in history.frames]]
@@ -110,8 +119,8 @@ def _parabolic(problem: GrainGrowth, time: Floats, counts: Floats) -> Check:
         return _PARABOLIC.skip("Fewer than three grains vanish, which is too few to fit.")
     # One constant is fitted: the median over time, since the last few grains would sway a least-squares line.
     power, later = -2 / problem.dimension, time > 0
-    rate = np.median((counts[later] ** power - counts[0] ** power) / time[later], axis=0)
-    rate = max(float(rate), (counts[-1] ** power - counts[0] ** power) / end / 4)
+    median = float(np.median((counts[later] ** power - counts[0] ** power) / time[later]))
+    rate = max(median, (counts[-1] ** power - counts[0] ** power) / end / 4)
     fitted = (counts[0] ** power + rate * time) ** (1 / power)
     # A count scatters as its root, and a Voronoi start, having no small grains, loses them late.
     departure = float((abs(counts - fitted) / (2 * np.sqrt(fitted) + 0.3 * fitted)).max())

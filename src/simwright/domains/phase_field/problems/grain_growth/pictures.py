@@ -12,7 +12,9 @@ from simwright.core.problem import Figure, Solved
 from simwright.domains.phase_field.problems.grain_growth.history import Frame, Picture
 from simwright.toolkit.figures import INK, WIDTH, canvas
 
-_PALETTE = np.array([colormaps[name](i)[:3] for name, count in (("tab20", 20), ("Set3", 12), ("Set2", 7)) for i in range(count)])
+_PALETTE = np.array(
+    [colormaps[name](i)[:3] for name, count in (("tab20", 20), ("Set3", 12), ("Set2", 7)) for i in range(count)]
+)
 _PALETTE = _PALETTE[np.ptp(_PALETTE, axis=1) > 0.1]  # greys would look like boundaries
 _PIXELS = 700
 _MOST_PANELS = 12
@@ -31,7 +33,7 @@ def _show(panel: Any, picture: Picture, box: tuple[float, ...]) -> None:
         return
     x, y, z = box
     dx, dy = 0.4 * y, 0.3 * y  # where the y axis ends, in an oblique view
-    faces = [
+    faces: list[tuple[Any, tuple[float, ...], float]] = [
         (np.s_[:, 0, :], (x, 0, 0, z, 0, 0), 0.93),
         (np.s_[-1, :, :], (x, 0, dx, dy, 0, z), 1.0),
         (np.s_[:, :, -1], (dx, dy, 0, z, x, 0), 0.78),
@@ -75,7 +77,12 @@ def microstructures(points: Sequence[Solved]) -> Figure | None:
     figure = canvas(rows * height)
     for place, (point, frame) in enumerate(chosen):
         row, column = divmod(place, columns)
-        extent = (column + 0.03) / columns, 1 - (row + 1 - 0.04 / height) / rows, 0.94 / columns, 0.94 * edge * aspect / height / rows
+        extent = (
+            (column + 0.03) / columns,
+            1 - (row + 1 - 0.04 / height) / rows,
+            0.94 / columns,
+            0.94 * edge * aspect / height / rows,
+        )
         panel, details, picture = figure.add_axes(extent, frameon=False), point.findings.details, frame.picture()
         assert picture is not None
         buried = point.problem.start == "circle" and point.problem.dimension == 3

@@ -16,7 +16,7 @@ from simwright.toolkit import substances
 
 BOLTZMANN = 8.617333262e-5  # eV/K
 CONSTANTS = ("mobility_prefactor", "migration_energy", "boundary_energy")
-_USUAL_WIDTH = 14.0  # nm
+_USUAL_WIDTH, _NARROWEST = 14.0, 2.0  # nm; an interface is not narrowed to atomic size unasked
 # The edge of the mean grain, in interface widths, below which the box or the interface is adjusted, or refused.
 _ROOMY, _CRAMPED = {2: 3.5, 3: 5.0}, 2.0
 
@@ -59,7 +59,9 @@ class GrainGrowth(Problem):
     """MOOSE's GBEvolution model, or the same equation in its linearized-interface variables."""
     interface_width: Annotated[float, NM, words.INTERFACE_WIDTH, Field(ge=1e-3, le=1e12)] = _USUAL_WIDTH
     """Of the diffuse boundary (wGB). It is a numerical length, and must be well below the grain size."""
-    mobility_prefactor: Annotated[float | None, Unit("m^4/(J*s)"), words.MOBILITY_PREFACTOR, Field(gt=0, le=1e20)] = None
+    mobility_prefactor: Annotated[float | None, Unit("m^4/(J*s)"), words.MOBILITY_PREFACTOR, Field(gt=0, le=1e20)] = (
+        None
+    )
     """M0 in the mobility M0 exp(-Q/kT) (GBmob0); from the table if not stated."""
     migration_energy: Annotated[float | None, Unit("eV"), words.MIGRATION_ENERGY, Field(ge=0, le=20)] = None
     """Q, the activation energy of the mobility; from the table if not stated."""
@@ -130,7 +132,10 @@ class GrainGrowth(Problem):
             yield from self._derive_round(stated) if self.start == "circle" else self._derive_polycrystal(stated)
             if self.grain_edge < self._roomy * self.interface_width:
                 why = f"derived: grains of {self.grain_edge:.3g} nm must be {self._roomy:g} interface widths across"
-                yield "interface_width", _length(max(_rounded(self.grain_edge / self._roomy, math.floor), 1e-3), why)
+                yield (
+                    "interface_width",
+                    _length(max(_rounded(self.grain_edge / self._roomy, math.floor), _NARROWEST), why),
+                )
 
     def _derive_round(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
         if self.grain_size:
@@ -149,7 +154,10 @@ class GrainGrowth(Problem):
             yield "grains", Assumption(value=round(math.prod(self.box) / volume), why=why)
         elif self.grain_edge < self._roomy * min(self.interface_width, _USUAL_WIDTH):
             edge = _rounded(self._roomy * self.interface_width * self.grains ** (1 / self.dimension), math.ceil)
-            why = f"derived: room for {self.grains} grains, each {self._roomy:g} interfaces of {self.interface_width:g} nm across"
+            why = (
+                f"derived: room for {self.grains} grains, each {self._roomy:g} interfaces of {self.interface_width:g}"
+                " nm across"
+            )
             yield "size", _length(edge, why)
 
     def unused(self) -> Mapping[str, str]:
@@ -169,11 +177,17 @@ class GrainGrowth(Problem):
             )
             yield Question(field="material", text=text, options=[substances.name_of(symbol) for symbol in MATERIALS])
         if material and self.temperature >= material.melting_point:
-            text = f"At {self.temperature:g} K {name} is liquid: it melts at {material.melting_point} K. Which temperature?"
+            text = (
+                f"At {self.temperature:g} K {name} is liquid: it melts at {material.melting_point} K. Which"
+                " temperature?"
+            )
             yield Question(field="temperature", text=text)
         for field in ("size", "mesh"):
             if len(getattr(self, field) or "1") not in (1, self.dimension):
-                text = f"The {field} has {len(getattr(self, field))} axes, but the problem is {self.dimension}D. Which is right?"
+                text = (
+                    f"The {field} has {len(getattr(self, field))} axes, but the problem is {self.dimension}D. Which"
+                    " is right?"
+                )
                 yield Question(field=field, text=text)
                 return
         yield from self._objections_to_scale()
@@ -181,11 +195,17 @@ class GrainGrowth(Problem):
     def _objections_to_scale(self) -> Iterator[Question]:
         width, edge = self.interface_width, min(self.grain_edge, *self.box)
         if edge < _CRAMPED * width:
-            text = f"Grains or a box of {edge:.3g} nm cannot be told from an interface {width:g} nm wide. What should change?"
+            text = (
+                f"Grains or a box of {edge:.3g} nm cannot be told from an interface {width:g} nm wide. What should"
+                " change?"
+            )
             options = [f"interface width {_rounded(edge / self._roomy, math.floor):g} nm"]
             yield Question(field="interface_width", text=text, options=options)
         if self.start == "circle" and 2 * (self.grain_edge + width) > min(self.box):
-            text = f"A grain of radius {self.grain_edge:g} nm and its interface do not fit in a box of {min(self.box):g} nm."
+            text = (
+                f"A grain of radius {self.grain_edge:g} nm and its interface do not fit in a box of {min(self.box):g}"
+                " nm."
+            )
             yield Question(field="size", text=text, options=[f"box {2.5 * (self.grain_edge + width):g} nm"])
         ratio = 2.0 if self.start == "circle" else (2 * self.dimension / math.pi) ** (1 / self.dimension)
         if self.grain_size and abs(ratio * self.grain_edge / self.grain_size - 1) > 0.15:

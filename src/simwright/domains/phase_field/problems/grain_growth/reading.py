@@ -42,27 +42,36 @@ def explain(points: Sequence[Solved], series: Sequence[Series]) -> list[str]:
         " and the others take their place. The speed is the curvature times the boundary's mobility and energy.",
     ]
     if rates := [point for point in points if "reduced_mobility" in point.findings.results][:5]:
-        measured = [f"{p.findings.results['reduced_mobility'].value:.3g} against {p.problem.reduced_mobility:.3g}" for p in rates]
+        measured = [
+            f"{p.findings.results['reduced_mobility'].value:.3g} against {p.problem.reduced_mobility:.3g}"
+            for p in rates
+        ]
         where = [f" ({point.label})" if point.label else "" for point in rates]
         listed = "; ".join(value + place for value, place in zip(measured, where, strict=True))
         paragraphs[1] += f" That product, as measured in the output against the value put in, is in nm²/ns: {listed}."
     for each in [each for each in series if each.findings.results][:1]:
         text = (
-            "Temperature changes only the pace, not the path, so the runs pass through the same states at different"
-            f" times. Those times give {each.findings.results['activation_energy']}. The model was given"
-            f" {problem.migration_energy:g} eV, so this confirms the simulation and is no new measurement of the material."
+            "Temperature changes only the pace, not the path, so the runs pass through the same states at"
+            f" different times. Those times give {each.findings.results['activation_energy']}. The model was"
+            f" given {problem.migration_energy:g} eV, so this confirms the simulation and is no new measurement"
+            " of the material."
         )
         if counted := each.findings.results.get("count_based_activation_energy"):
-            text += f" Fitting the slope of 1/N instead gives {counted}, because each run covers another stretch of the count."
+            text += (
+                f" Fitting the slope of 1/N instead gives {counted}, because each run covers another stretch of the"
+                " count."
+            )
         paragraphs.append(text)
     fewest = min(int(str(point.findings.results["final_grains"].value)) for point in points)
     if fewest < 30 and problem.start != "circle":
         paragraphs.append(
-            f"With as few as {fewest} grain{'s' * (fewest != 1)} left, counts and sizes belong to this one microstructure"
-            " and its box. For statistics, sweep the seed or start from more grains in a larger box."
+            f"With as few as {fewest} grain{'s' * (fewest != 1)} left, counts and sizes belong to this one"
+            " microstructure and its box. For statistics, sweep the seed or start from more grains in a larger"
+            " box."
         )
     paragraphs.append(
-        "The verdict says that the model was solved correctly. The model is ideal: all boundaries are alike and nothing"
-        f" holds them back. In a real sample of {materials}, impurities and particles can slow growth by orders of magnitude."
+        "The verdict says that the model was solved correctly. The model is ideal: all boundaries are alike and"
+        f" nothing holds them back. In a real sample of {materials}, impurities and particles can slow growth by"
+        " orders of magnitude."
     )
     return paragraphs

@@ -41,6 +41,6 @@ def count_sides(labels: NDArray[np.int32], grains: int, periodic: bool) -> Sides
     inside = cells != _WALL
 
     def by_grain(values: Floats) -> Floats:
-        return np.bincount(cells[inside], values[inside], grains).round(6)
+        return np.bincount(cells[inside], values[inside], grains).astype(float).round(6)
 
     return Sides(by_grain(rates), by_grain(company * (distinct == 3) / share))

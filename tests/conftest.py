@@ -1,0 +1,53 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import simwright
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("quick")
+
+COPPER = "Grain growth in copper at 300, 450, 600 and 750 K, 15 grains, 4000 ns; fit the activation energy"
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("SIMWRIGHT_WORKSPACE", str(tmp_path / "workspace"))
+    return tmp_path / "workspace"
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The phase-field reference data, read in place."""
+    path = Path(__file__).resolve().parents[2] / "shared/reference/phase_field"
+    if not path.is_dir():
+        pytest.skip("needs the reference data in ../shared")
+    return path
+
+
+@pytest.fixture(scope="session")
+def copper(tmp_path_factory):
+    return simwright.run(COPPER, workspace=tmp_path_factory.mktemp("copper"))
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def call(*arguments, **options):
+        command = [sys.executable, "-m", "simwright", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return call
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("SIMWRIGHT_TESTS_MUST_RUN"):
+        report.outcome, report.longrepr = "failed", f"skipped, but every test must run: {report.longrepr}"
+    return report
