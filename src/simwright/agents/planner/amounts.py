@@ -30,6 +30,7 @@ def _place(sentence: Sentence, group: Group) -> None:
     named_before = group.name is not None and group.name.end <= sentence.tokens[group.first].start
     is_range = group.joins in (["to"], [":", ":"]) or (lead.has("between") and group.joins == ["and"])
     excused = name in lead.get("lead") or (lead.has("link") and (named_before or is_range))
+    excused |= lead.text.lower() == "over" and len(group.amounts) > 1
     axis = group.name.get("axis")[0] if group.name and group.name.has("axis") else 0
     if lead.has("guard") and not excused and not axis and not (sentence.follow_up and lead.text.lower() == "to"):
         group.doubt = f"I cannot tell what '{lead.text}' does to it"

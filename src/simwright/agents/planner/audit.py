@@ -19,7 +19,8 @@ def audit(sentence: Sentence) -> None:
     for unknown, run in groupby(sentence.tokens, key=lambda token: token.has("unknown")):
         if unknown:
             _ask_unknown(sentence, list(run))
-    if sum(token.has("one run") for token in sentence.tokens) == 1 and not sentence.follow_up:
+    runs = sum(token.has("one run") or token.text.lower() in ("one", "another") for token in sentence.tokens)
+    if sentence.says("one run") and runs == 1 and not sentence.follow_up:
         for name in [name for name, values in reading.values.items() if len(values) > 1]:
             sentence.ask(
                 name, f"One run has one {said(name)}, but you give {typed(reading.values[name])}. Which is it?"

@@ -32,7 +32,7 @@ GRAMMAR = {
         " yields?, to (get|obtain|have|achieve|produce|give)( to)?, (get|go)(e?s)? (down )?to"
     ),
     # Before a name these make its value a goal, not a setting: "until the grain size is 200 nm".
-    "goal": "until, till, final, eventual, resulting, reach(es|ing)?, when, once, so that, gives?(?! me| us), yields?,"
+    "goal": "until, till, final, eventual, resulting, reach(es|ing)?, when, once, so that, yields?,"
     " to (get|obtain|have|achieve|produce|give), (end|finish|stop)(s|ing)? (up )?(at|with), goal, desired, expected",
     # After a value and its name, these do the same: "5 grains remain".
     "outcome": "((that|which|will|should|to|are|be|is) )*(left|remain(s|ing)?|surviv(e|es|ing))",
@@ -74,7 +74,8 @@ GRAMMAR = {
         " sanity check, side by side, (all|every) combinations?, full factorial, (at|for) each( one)?,"
         " in (one|a single) go, let me know, thank you, a (quick|short|brief) (summary|report), out of the box,"
         " no (rush|hurry), at the end, either(?! \\S+ (\\S+ )?or), faster, slower, quicker,"
-        " linear(?=\\)|,| spacing| steps), happens? to, applied to, in turn, turn(?= .*(on|off)\\b),"
+        " linear(?=\\)|,| spacing| steps), happens? to, (one )?per (run|case|simulation),"
+        " identical (?=(\\S+ )?(samples|specimens|runs|setups)), applied to, in turn, turn(?= .*(on|off)\\b),"
         " (turn|switch)(ed)? on, (still|also) (want|need|have|there), (are|is) still,"
         " (linearly|evenly|equally|uniformly) (spaced|spread), (short|brief) (?=(check|test|demo|example)),"
         " (small|tiny|big|large) (?=(\\S+ )?(check|test|demo|study|example|job|case|run|favou?r)), at first,"
@@ -95,7 +96,7 @@ FILLER = frozenset(Path(__file__).with_name("filler.txt").read_text(encoding="ut
 
 
 def is_filler(word: str) -> bool:
-    word = word.lower().replace("’", "'").removesuffix("'s")
+    word = re.sub(r"['’](s|ll|d|ve|re|m)$", "", word.lower()).replace("’", "'")
     stems = [word.removesuffix(ending) for ending in ("s", "es", "d", "ed", "ing", "ly", "ion", "ably")]
     stems += [re.sub("ing$", "e", word), re.sub(r"(.)\1(ing|ed)$", r"\1", word)]
     return word in FILLER or any(len(stem) > 2 and stem in FILLER for stem in stems)

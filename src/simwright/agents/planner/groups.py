@@ -193,12 +193,15 @@ class Grouper:
             return
         if not behind and not ahead and (later := self._named_later(group.last)):
             after, behind = later, self._fitting(later, "before", amount)
-        if after and after.has("adjective") and not after.has("axis", "given") and not ahead:
-            # "15 grains 100 nm across": the word says how a thing is measured, not which thing.
-            earlier = reversed(self._tokens[: group.first])
-            if noun := next((t for t in earlier if t.has("before", "after", "choice")), None):
-                ahead, behind = self._fitting(noun, "before", amount), []
-                before = noun if ahead else None
+        if after and behind and not ahead and after.has("adjective") and not after.has("axis", "given"):
+            # "15 grains 100 nm across": the word says how a thing is measured, and the last noun says which.
+            earlier = self._tokens[: group.first]
+            if noun := next((t for t in reversed(earlier) if t.has("before", "after", "choice")), None):
+                apart = any(token.has("mark") for token in earlier[earlier.index(noun) :])
+                named = [name for name in self._fitting(noun, "before", amount) if not apart or name in behind]
+                group.name, group.fields, after.used = after, named or behind, True
+                group.doubt = group.doubt if named else "I cannot tell what it measures"
+                return
         single = len(group.amounts) == 1
         # "a circular grain 300 nm in diameter" is named by what follows; "a box 500 nm wide" by what precedes.
         if behind and not (ahead and after and after.has("adjective")):
@@ -233,7 +236,7 @@ class Grouper:
             len(words) > 1
             and words[0].text.lower() in ("for", "as")
             and words[1].has("before")
-            and not words[1].has("given")
+            and (words[1].has("after") or not words[1].has("given"))
         ):
             return None if self._names_next(words[1], place) else words[1]
         return None

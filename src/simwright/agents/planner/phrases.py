@@ -55,13 +55,12 @@ def _merge(sentence: Sentence, name: str, mentions: list[Mention]) -> None:
         between = sentence.tokens[left.last + 1 : right.first]
         if right.values == left.values or (len(right.values) == 1 and right.values[0] in values):
             continue
-        if all(value in right.values for value in values):
-            values = list(right.values)
-            continue
         if [t.text for t in between] == ["("] and _same(left.values, right.values):
             continue
         joined = any(t.has("and") or (t.has("or") and sentence.says("compare")) for t in between)
-        contrasted = sentence.says("compare", "vary") or any(t.text.lower().startswith(("v", "ag")) for t in between)
+        contrasted = sentence.says("compare", "vary") or any(
+            t.text.lower().startswith(("v", "ag", "as")) for t in between
+        )
         joined &= contrasted or name == "engine" or not sentence.words(name).mixable
         listed = len(mentions) > 2 and any(t.text == "," for t in between)
         compared = sentence.says("compare") and any(t.text.lower() in ("with", "to") for t in between)

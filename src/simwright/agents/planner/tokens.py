@@ -42,7 +42,7 @@ class Token:
 
 
 def normalise(text: str) -> str:
-    text = re.sub(r"[\[({]([\d.]+(?:[, ]+[\d.]+)+)[\])}]", r"\1", text)  # "[440, 470] K"
+    text = re.sub(r"[\[({]([\d.]+(?:[, ]+[\d.]+)+)[\])}]", r" \1 ", text)  # "[440, 470] K"
     return re.sub(r"[^\S\n\u202f]+", " ", text.translate(str.maketrans(_LOOKALIKES))).strip()
 
 

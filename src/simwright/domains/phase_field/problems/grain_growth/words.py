@@ -169,7 +169,7 @@ SIZE = Words(
     ),
     after=(
         f"(simulation )?{_BOX}( {_EDGE})?, units? {_BOX}, wide, across, (on a|per|each|(on|along) each) (side|edge),"
-        f" {_EDGE}, in size, area, volume"
+        f" {_EDGE}, in size, area, volume, matrix"
     ),
     leads="in, over",
     by_unit=True,
@@ -243,7 +243,7 @@ BOUNDARY_ENERGY = Words(
 MESH = Words(
     before=(
         f"(base )?{_MESH}( (sizes?|resolutions?))?, nx( = ny( = nz)?)?, resolution, elements per (edge|side),"
-        " meshed( with| at)?, discreti[sz](ed|ation)( with| on| into)?"
+        " meshed( with| at)?, discreti[sz](ed?|ation)( with| on| into)?"
     ),
     axes=("elements (in|along) x", "n y, (elements )?(in|along) y", "n z, (elements )?(in|along) z"),
     after=(
@@ -254,7 +254,7 @@ MESH = Words(
 _REFINE = f"((mesh|grid) )?(adaptive )?((mesh|grid) )?(refin(e|ed|ement|ing)|adaptivity)( the {_MESH})?"
 REFINE = Words(
     choices={
-        True: f"(further |extra |additional |automatic )?{_REFINE}, amr, adaptive {_MESH}",
+        True: f"(further |extra |additional |automatic )?{_REFINE}, amr, adaptive (meshing|{_MESH})",
         False: (
             f"unrefined, (keep|leave|use) (the|that|this) {_MESH} (fixed|as is|as it is|(exactly )?as given),"
             f" fixed {_MESH}"
