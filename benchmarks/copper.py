@@ -40,7 +40,10 @@ def main() -> None:
     warm = median_seconds("run", REQUEST)
     per_step, steps = numpy_baseline()
     print(f"whole command: {warm:.2f} s; with empty caches {first:.1f} s")
-    print(f"plain NumPy: {1e3 * per_step:.2f} ms x {steps} steps = {per_step * steps:.0f} s, or {per_step * steps / warm:.0f}x")
+    print(
+        f"plain NumPy: {1e3 * per_step:.2f} ms x {steps} steps = {per_step * steps:.0f} s, or"
+        f" {per_step * steps / warm:.0f}x"
+    )
     print(f"--help: {median_seconds('--help'):.2f} s; plan: {median_seconds('plan', REQUEST):.2f} s")
     print(f"refusal: {median_seconds('run', '3D grain growth of a million grains in a 100 µm box'):.2f} s")
 

@@ -94,6 +94,12 @@ def test_deck_as_editors_save_it(tmp_path, saved):
     assert read_case(deck.read(tmp_path / "deck.i"), "deck") == case_of(COPPER)
 
 
+@pytest.mark.parametrize("text", ["", "\n", "# only a comment\n", "\0[Mesh]"])
+def test_a_file_without_blocks_is_refused(text):
+    with pytest.raises(simwright.InputError, match="not a MOOSE input file"):
+        case_of(text)
+
+
 @given(st.integers(0, len(COPPER)), st.integers(0, 30), st.text("[]='\"#\n ./-019ex${}", max_size=4))
 def test_a_damaged_deck_gives_a_case_or_a_message(at, length, inserted):
     with suppress(simwright.InputError):

@@ -17,7 +17,7 @@ def read_study(written: Mapping[str, Any] | None) -> Study:
     if written is None:
         return Study()
     settings = dict(written)
-    kind = str(settings.pop("kind", None))
+    kind = str(settings.pop("kind", None)).lower()
     if kind not in STUDIES:
         raise InputError(f"There is no study of kind '{kind}'. The kinds are: {', '.join(STUDIES)}.")
     try:

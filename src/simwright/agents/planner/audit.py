@@ -31,6 +31,8 @@ def audit(sentence: Sentence) -> None:
         for needed, text in token.get("vague"):
             if token.used and needed not in settled:
                 sentence.ask(token.get("before")[0], text)
+        if token.has("trend"):
+            _audit_trend(sentence, place)
         if token.has("holds"):
             _audit_holding(sentence, place)
         if token.used:
@@ -59,6 +61,16 @@ def _audit_counts(sentence: Sentence) -> None:
         if group.fields == ["step"] or group.amounts[0].values[0] not in counts:
             text = f"I found no range or list for '{sentence.quote(group, named=True)}'. Which values should I run?"
             sentence.ask(names[0] if names else UNPLACED, text)
+
+
+def _audit_trend(sentence: Sentence, place: int) -> None:
+    subject = next(
+        (t for t in reversed(sentence.tokens[:place]) if t.amount or t.has("before", "output", "given")), None
+    )
+    if subject and (subject.has("output") or not subject.has("before")):
+        sentence.tokens[place].used = True
+    elif not sentence.tokens[place].has("qualifier"):
+        sentence.ask("request", f"A setting keeps one value during a run: '{_excerpt(sentence, place)}'.", LEAVE_OUT)
 
 
 def _audit_holding(sentence: Sentence, place: int) -> None:

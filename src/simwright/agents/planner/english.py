@@ -15,12 +15,12 @@ GRAMMAR = {
         "=, :, of, is, are, be, being, at, to, as, set, equals?, equal to, should, must, was, a, an, the, about,"
         " approx\\.?, approximately, roughly, around, exactly, just, only, ~, ≈, \\(, #, no\\.(?= \\d), from,"
         " between, values?, fixed, constant, held, kept, over, across, namely, now, say,"
-        " (set|changed?|fixed) (it )?to, w/"
+        " (set|changed?|fixed|lowered|raised|reduced|increased|decreased) (it )?to, w/"
     ),
     # What may stand between a value and its name.
     "adjective": (
-        "matrix, across, thick, in size, (on a|per|(on|along) each) (side|edge), (nos?\\.?|numbers?) of, initial,"
-        " starting, equiaxed, elements?, cells?, pure, little, distinct, random(ly)? (seeded|placed), random, seed,"
+        "matrix, across, thick, in size, (nos?\\.?|numbers?) of, initial,"
+        " starting, equiaxed, elements?, cells?, pure, little, distinct, random(ly)? (seeded|placed), random,"
         " total, different, square, wide, long, uniform, base, mean, average, diffuse,"
         " (evenly|equally|uniformly|linearly) (spaced|spread|distributed), \\)"
     ),
@@ -44,13 +44,18 @@ GRAMMAR = {
     " lower, long, longer, short, shorter, wide, wider, narrow, narrower, thin, thinner, thick, hot, hotter, cold,"
     " colder, cooler, warm, warmer, elevated, moderate, modest, more, fewer, many, increased?, decreased?, raised?,"
     " reduced?, extend(ed)?, bump(ed)?",
+    # Harmless when said of a result ("the area decreases"), but not of a setting.
+    "trend": (
+        "(in|de)creas(es?|ing), ris(es?|ing), fall(s|ing)?, drop(s|ping)?, climb(s|ing)?, declin(es?|ing), scales?,"
+        " (go|goes|going) (up|down), (gets?|becomes?) (larger|bigger|smaller|coarser|finer)"
+    ),
     "holds": "fixed, constant, frozen, unchanged, the same",
     "vary": (
         "stepp(ed|ing), sweep(s|ing)?, swept, scan(s|ning)?, vary(ing)?, varied, various, several, multiple,"
         " different, a few, (a )?range of, (a )?series of, (effect|influence|impact|role)s? of, (as a )?function of,"
         " depend(s|ence|ency)? on, sensitivity( to)?"
     ),
-    "compare": "separate(ly)?, than, compar(e|es|ing|ison), both, each, sweep(s|ing)?",
+    "compare": "once, separately, in turn, separate(ly)?, than, compar(e|es|ing|ison), both, each, sweep(s|ing)?",
     "pair": "respectively, paired, pairwise, zip(ped)?",
     "not": (
         "(anything|everything|all) but, except( for)?, other than, no, not, non, without, w/o, never, don['’]?t,"
@@ -75,8 +80,9 @@ GRAMMAR = {
         " in (one|a single) go, let me know, thank you, a (quick|short|brief) (summary|report), out of the box,"
         " no (rush|hurry), at the end, either(?! \\S+ (\\S+ )?or), faster, slower, quicker,"
         " linear(?=\\)|,| spacing| steps), happens? to, (one )?per (run|case|simulation),"
-        " identical (?=(\\S+ )?(samples|specimens|runs|setups)), applied to, in turn, turn(?= .*(on|off)\\b),"
-        " (turn|switch)(ed)? on, (still|also) (want|need|have|there), (are|is) still,"
+        " identical (?=(\\S+ )?(samples|specimens|runs|setups)), all (two|three|four|five|six)(?!\\s*\\w),"
+        " instead of the (default|tabulated|table|usual)( values?)?, applied to, in turn,"
+        " turn(?= .*(on|off)\\b), (turn|switch)(ed)? on, (still|also) (want|need|have|there), (are|is) still,"
         " (linearly|evenly|equally|uniformly) (spaced|spread), (short|brief) (?=(check|test|demo|example)),"
         " (small|tiny|big|large) (?=(\\S+ )?(check|test|demo|study|example|job|case|run|favou?r)), at first,"
         " (the|this|a|an|my|our|numerical|computer) experiment,"

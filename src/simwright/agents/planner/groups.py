@@ -35,7 +35,7 @@ def fits(kind: type[Problem], name: str, amount: Amount) -> bool:
     if len(amount.values) > 1 and not kind.mark(name, PerAxis):
         return False
     if not amount.unit:
-        return kind.model_fields[name].annotation not in (str, bool)
+        return not isinstance(kind.model_fields[name].default, str | bool)
     return bool(kind.unit(name)) and all(units.compatible(unit, kind.unit(name)) for unit in amount.units)
 
 
@@ -191,6 +191,9 @@ class Grouper:
         if after and not amount.unit and after.text.endswith("s") and behind and self._kind.unit(behind[0]):
             group.name, group.fields, after.used = after, ["count"], True  # "three anneals"
             return
+        counted = bool(ahead and behind) and not self._kind.unit(ahead[0]) and bool(self._kind.unit(behind[0]))
+        if counted or (ahead and before and not (before.has("given") or before.used)):
+            behind = [name for name in behind if name in ahead]  # "seed 2024 closed box"
         if not behind and not ahead and (later := self._named_later(group.last)):
             after, behind = later, self._fitting(later, "before", amount)
         if after and behind and not ahead and after.has("adjective") and not after.has("axis", "given"):

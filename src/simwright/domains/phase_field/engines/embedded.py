@@ -61,7 +61,9 @@ class EmbeddedEngine(Engine):
         return {_DECK: text}
 
     def find_input(self, path: Path) -> Path | None:
-        found = sorted(path.glob("*.i")) if path.is_dir() else [path] * (path.suffix == ".i" and path.exists())
+        found = (
+            sorted(path.glob("*.[iI]")) if path.is_dir() else [path] * (path.suffix.lower() == ".i" and path.exists())
+        )
         if len(found) > 1 and path / _DECK not in found:
             raise InputError(f"{path} holds several input files ({', '.join(p.name for p in found[:5])}). Name one.")
         return path / _DECK if len(found) > 1 else next(iter(found), None)

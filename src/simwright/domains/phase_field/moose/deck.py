@@ -4,6 +4,7 @@ Blocks remember which of their parts were asked for, so that whatever a reader d
 """
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -126,6 +127,8 @@ class Block:
 def parse(text: str, name: str) -> Block:
     import wasp
 
+    if not re.search(r"(?m)^\s*\[", text) or "\0" in text:  # the parser crashes on an empty document
+        raise InputError(f"{name} is not a MOOSE input file: it is not text with [blocks].")
     if "!include" in text:
         raise InputError(f"{name}:{text[: text.index('!include')].count(chr(10)) + 1}: !include is not supported")
     interpreter = wasp.Interpreter(wasp.Syntax.HIT, path=name, data=text)

@@ -7,6 +7,7 @@ import numpy as np
 
 from simwright.core.problem import Figure, Series, Solved
 from simwright.domains.phase_field.problems.grain_growth.analysis import diameter
+from simwright.domains.phase_field.problems.grain_growth.history import clock, time_text
 from simwright.domains.phase_field.problems.grain_growth.pictures import microstructures
 from simwright.toolkit.figures import FAINT, charts, colours, legend
 
@@ -21,15 +22,8 @@ def draw(points: Sequence[Solved], series: Sequence[Series]) -> Iterator[Figure]
             yield figure
 
 
-def _clock(points: Sequence[Solved]) -> tuple[float, str]:
-    longest = max(point.problem.duration for point in points)
-    return next(
-        ((size, unit) for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")) if longest > 20 * size), (1, "ns")
-    )
-
-
 def _kinetics(points: Sequence[Solved]) -> Figure:
-    size, unit = _clock(points)
+    size, unit = clock(max(point.problem.duration for point in points))
     round_only = all("radius" in point.findings.results for point in points)
     first = "radius (nm)" if round_only else "grains"
     second = "radius² (1000 nm²)" if round_only else "mean grain size (nm)"
@@ -104,7 +98,7 @@ def _sizes_and_law(points: Sequence[Solved]) -> Figure | None:
     if len(points) == 1:
         history = points[0].findings.details.history
         frames = dict.fromkeys(np.linspace(0, len(history.frames) - 1, 4).round().astype(int))
-        curves = [(points[0], i, f"{history.time[history.frames[i].step]:.4g} ns") for i in frames]
+        curves = [(points[0], i, time_text(history.time[history.frames[i].step])) for i in frames]
     for (point, frame, label), colour in zip(curves, colours(len(curves)), strict=True):
         volumes = point.findings.details.motion.volumes[frame]
         if volumes.any():

@@ -12,6 +12,16 @@ from simwright.toolkit.image_data import read_image
 Floats = NDArray[np.float64]
 
 
+def clock(ns: float) -> tuple[float, str]:
+    """The unit in which to show a time, and its size in ns."""
+    return next(((size, unit) for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")) if ns >= 10 * size), (1, "ns"))
+
+
+def time_text(ns: float) -> str:
+    size, unit = clock(ns)
+    return f"{float(f'{ns / size:.4g}'):g} {unit}"
+
+
 @dataclass(frozen=True)
 class Picture:
     labels: NDArray[np.int32]

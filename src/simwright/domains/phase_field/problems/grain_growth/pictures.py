@@ -9,7 +9,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from simwright.core.problem import Figure, Solved
-from simwright.domains.phase_field.problems.grain_growth.history import Frame, Picture
+from simwright.domains.phase_field.problems.grain_growth.history import Frame, Picture, time_text
 from simwright.toolkit.figures import INK, WIDTH, canvas
 
 _PALETTE = np.array(
@@ -54,7 +54,12 @@ def _chosen(points: Sequence[Solved]) -> list[tuple[Solved, Frame]]:
     if len(points) == 1:
         history = points[0].findings.details.history
         times = history.time[[frame.step for frame in history.frames]]
-        nearest = [int(abs(times - share * times[-2]).argmin()) for share in (0, 0.15, 0.55)]
+        # A run that comes to rest early is shown while it still changes.
+        details = points[0].findings.details
+        settled = details.time[np.argmax(details.counts == details.counts[-1])]
+        shares = (0, 0.02, 0.25) if 0 < settled < 0.1 * times[-1] else (0, 0.15, 0.55)
+        span = settled if shares[1] < 0.1 else times[-2]
+        nearest = [int(abs(times - share * span).argmin()) for share in shares]
         return [(points[0], history.frames[i]) for i in dict.fromkeys([*nearest, len(times) - 1])]
     starts = [point.findings.details.motion.volumes[0] for point in points]
     shared = all(np.array_equal(start, starts[0]) for start in starts)
@@ -91,7 +96,7 @@ def microstructures(points: Sequence[Solved]) -> Figure | None:
         time = details.history.time[frame.step]
         count = int(details.counts[np.searchsorted(details.time, time, "right") - 1])
         name = "" if shared_start and frame.step == 0 else point.label
-        title = f"{name}\n{f'{time:.4g} ns' if time else 'start'}, {count} grain{'s' * (count != 1)}"
+        title = f"{name}\n{time_text(time) if time else 'start'}, {count} grain{'s' * (count != 1)}"
         panel.set_title(title.strip(), fontsize=9, color=INK, y=1.0, pad=4, parse_math=False)
     boxes = dict.fromkeys(" × ".join(f"{edge:g}" for edge in point.problem.box) + " nm" for point, _ in chosen)
     caption = f"Microstructures in a box of {' or '.join(boxes)}. A grain keeps its colour; dark lines are boundaries."

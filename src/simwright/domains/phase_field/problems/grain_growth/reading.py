@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from simwright.core.problem import Series, Solved
+from simwright.domains.phase_field.problems.grain_growth.history import time_text
 from simwright.toolkit.substances import name_of
 
 
@@ -10,7 +11,7 @@ def _outcome(point: Solved) -> str:
     results = point.findings.results
     if "final_radius" in results:
         if results["final_grains"].value == 1 and isinstance(times := results["vanishing_times"].value, list) and times:
-            return f"the round grain of radius {point.problem.radius:g} nm vanishes after {times[0]:.4g} ns"
+            return f"the round grain of radius {point.problem.radius:g} nm vanishes after {time_text(times[0])}"
         return f"the round grain shrinks from a radius of {point.problem.radius:g} nm to {results['final_radius']}"
     first, last = results["initial_grains"].value, results["final_grains"].value
     return f"all {first} grains remain" if first == last else f"{last} of {first} grains remain{'s' * (last == 1)}"
@@ -19,9 +20,11 @@ def _outcome(point: Solved) -> str:
 def _answer(points: Sequence[Solved], series: Sequence[Series]) -> str:
     problem, results = points[0].problem, points[0].findings.results
     durations = {point.problem.duration for point in points}
-    opening = f"After {problem.duration:g} ns" if len(durations) == 1 and problem.start != "circle" else "In these runs"
+    opening = (
+        f"After {time_text(problem.duration)}" if len(durations) == 1 and problem.start != "circle" else "In these runs"
+    )
     if len(points) == 1:
-        opening = opening if problem.start != "circle" else f"In {problem.duration:g} ns"
+        opening = opening if problem.start != "circle" else f"In {time_text(problem.duration)}"
         text = f"{opening} at {problem.temperature:g} K, {_outcome(points[0])}."
         if "final_mean_size" in results and results["initial_grains"].value != results["final_grains"].value:
             sizes = [f"{results[name].value:.3g}" for name in ("initial_mean_size", "final_mean_size")]
