@@ -302,5 +302,5 @@ def _cut(body: _Sample) -> dict[str, Any]:
     section = _Sample(points, inverse.reshape(-1, 3), values)
     sides = _sides(section.cells)
     rim = sides[_lone(sides)].ravel()
-    view = _thinned(section, rim, 70) if len(section.cells) > 10_000 else _stored(section, section.cells)
+    view = _thinned(section, rim, 140) if len(section.cells) > _DRAWN else _stored(section, section.cells)
     return {"cut_axis": axis, "cut_at": at} | {f"cut_{key}": array for key, array in view.items()}
