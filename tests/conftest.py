@@ -21,12 +21,17 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def reference():
-    """The phase-field reference data, read in place."""
-    path = Path(__file__).resolve().parents[2] / "shared/reference/phase_field"
+def shared():
+    """The reference data, read in place."""
+    path = Path(__file__).resolve().parents[2] / "shared/reference"
     if not path.is_dir():
         pytest.skip("needs the reference data in ../shared")
     return path
+
+
+@pytest.fixture(scope="session")
+def reference(shared):
+    return shared / "phase_field"
 
 
 @pytest.fixture(scope="session")

@@ -79,6 +79,12 @@ def test_product_and_zip_sweeps():
     assert paired.steps[0].results == {}
 
 
+def test_a_wanted_result_that_one_series_lacks_is_not_verified():
+    campaign = simwright.run(f"{SMALL} in copper and molybdenum at 500 and 550 K; fit the activation energy")
+    assert campaign.verdict == "unverified"
+    assert "Activation energy could not be measured" in campaign.steps[0].basis
+
+
 def test_users_text_stays_text_in_the_report():
     plan = simwright.plan(SMALL)
     plan.request = "<script>alert(1)</script> [x](y) | ```"

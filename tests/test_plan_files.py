@@ -23,6 +23,7 @@ def test_a_printed_plan_reads_back_unchanged(tmp_path, words):
 def test_an_edited_assumption_is_used(tmp_path):
     assumed = edited(tmp_path, "grain growth", "1000 nm", "2 µm", "0.23 eV", "0.3 eV").steps[0].assumed
     assert (assumed["size"].value, assumed["migration_energy"].value) == ("2000 nm", "0.3 eV")
+    assert assumed["size"].why == assumed["migration_energy"].why == "edited in the plan"
 
 
 def test_constants_follow_an_edited_material(tmp_path):

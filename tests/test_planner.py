@@ -40,6 +40,8 @@ def stated(plan):
         ("boundary energy 500 mJ/m2", {"boundary_energy": "0.5 J/m^2"}),
         ("2D and 3D, without pinning or solute drag", {"dimension": [2, 3]}),
         ("on a 300x300 mesh, do not refine", {"mesh": [300, 300], "refine": False}),
+        ("time step 1 ns", {"max_time_step": "1 ns"}),
+        ("; give the size at 1, 2 and 3 µs", {"duration": ["1000 ns", "2000 ns", "3000 ns"]}),
         ("450 K (177 °C)", {"temperature": "450 K"}),
     ],
 )
@@ -73,6 +75,9 @@ def test_reads_what_was_said_and_nothing_else(words, expected):
         ("sweep the temperature", "no values"),
         ("at 450 K; fit the activation energy", "two or more"),
         ("in a 2D cube", "dimension"),
+        ("for 1 to 100 µs, 3 points log spaced", "log"),
+        ("in a circular box", "circular box"),
+        ("at 500 K, check mesh convergence", "no values"),
         ("2.5 grains", "fractional"),
         ("with a mobility of 1e-8 m^4/(J s)", "prefactor"),
         ("in 3D, 100000 grains, 100 µm box", "GB of memory"),
@@ -99,6 +104,8 @@ def test_development_requests_get_no_wrong_plan():
         ("same again at 500 K", {"temperature": "500 K", "grains": 20}),
         ("also 700 K", {"temperature": ["450 K", "600 K", "700 K"], "grains": 20}),
         ("500 K instead of 450 K", {"temperature": ["600 K", "500 K"], "grains": 20}),
+        ("drop 450 K", {"temperature": "600 K", "grains": 20}),
+        ("add 700 K", {"temperature": ["450 K", "600 K", "700 K"], "grains": 20}),
         ("change the grains to 40", {"temperature": ["450 K", "600 K"], "grains": 40}),
     ],
 )
@@ -109,7 +116,15 @@ def test_follow_up_changes_only_what_it_says(change, expected):
 
 def test_follow_up_does_not_take_a_difference_for_a_value():
     earlier = simwright.plan("grain growth at 450 K")
-    for change in ("raise the temperature by 100 K", "100 K hotter", "for another 2000 ns", "50 more grains"):
+    for change in (
+        "raise the temperature by 100 K",
+        "100 K hotter",
+        "plus 50 K",
+        "add 10 grains",
+        "600 K instead of 470 K",
+        "for another 2000 ns",
+        "50 more grains",
+    ):
         with pytest.raises(simwright.NeedsAnswer):
             planner.read(change, earlier).plan()
 

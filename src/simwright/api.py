@@ -71,10 +71,11 @@ def run(
 
 
 def answer(
-    id: str, text: str, *, cores: int | None = None, workspace: Location = None, on_event: Listener | None = None
+    id: str, text: str | int, *, cores: int | None = None, workspace: Location = None, on_event: Listener | None = None
 ) -> Campaign:
     """Answer a campaign's questions, in words or by an option's number. It runs once none is left."""
     _check_cores(cores)
+    text = str(text)
     folder = Workspace(workspace, on_event).open(id)
     with folder.locked():
         campaign = folder.load()
@@ -106,7 +107,9 @@ def logs(id: str, *, run: str | None = None, lines: int = 20, workspace: Locatio
     runs = folder.load().runs
     chosen = [each for each in runs if run is None or run in (each.id, each.label)]
     if run is not None and not chosen:
-        raise InputError(f"There is no run '{run}'. The runs are: {', '.join(each.id for each in runs[:20])}.")
+        raise InputError(
+            f"There is no run '{run}'. The runs are: {', '.join(each.id for each in runs[:20]) or 'none'}."
+        )
     if lines < 1:
         raise InputError("The number of lines must be at least 1.")
     events: list[Event] = [e for e in folder.events() if e.kind != "progress" and (not run or e.run == chosen[0].id)]
@@ -154,8 +157,24 @@ def _check_cores(cores: int | None) -> None:
 
 
 def _understand(request: Request, files: Sequence[str | Path], from_id: str | None, space: Workspace) -> Draft | Plan:
-    if files:
-        raise InputError(f"No installed problem takes a file such as {files[0]}. To run it, give it as the request.")
+    understood = _read_request(request, from_id, space)
+    if not files:
+        return understood
+    paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    if missing := [path for path in paths if not path.is_file()]:
+        raise InputError(f"The file {missing[0]} does not exist.")
+    if isinstance(understood, Plan):
+        understood = understood.model_copy(deep=True)
+        step = understood.steps[0]
+        step.problem |= architect.kind_of(step).attach(paths, step.problem)
+    elif understood.kind:
+        stated = {name: values[0] for name, values in understood.values.items()}
+        attached = registry.problem(understood.kind).attach(paths, stated)
+        understood.values |= {name: [value] for name, value in attached.items()}
+    return understood
+
+
+def _read_request(request: Request, from_id: str | None, space: Workspace) -> Draft | Plan:
     is_path = not isinstance(request, Plan) and str(request).strip() and os.path.exists(request)  # noqa: PTH110
     if isinstance(request, str) and not is_path and not re.fullmatch(r"\S+\.[a-zA-Z]{1,4}|\S*/\S*", request):
         return planner.read(request, space.open(from_id).load_plan() if from_id else None)
@@ -193,12 +212,18 @@ def _recorded_problem(folder: Path) -> dict[str, Any] | None:
     """What Simwright meant to run, if it made this folder."""
     try:
         return dict(json.loads((folder / METADATA).read_bytes())["parameters"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except (FileNotFoundError, NotADirectoryError):
         return None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{folder / METADATA} is damaged. Remove it to judge the run by its input file alone."
+        ) from None
 
 
 def _write_inputs(planned: Plan, target: Path) -> None:
     """One run goes into the folder itself, several into one folder each. Nothing is overwritten."""
+    if target.is_file():
+        raise InputError(f"{target} is a file. The input is written into a folder.")
     taken: set[str] = set()
     named: list[tuple[str, architect.Job]] = []
     for step in planned.steps:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from simwright.agents import analyst, architect, reviewer, runner, skeptic, writer
 from simwright.agents.architect import Job
-from simwright.core.campaign import Campaign, Run, StepRecord, label
+from simwright.core.campaign import Campaign, Run, SeriesRecord, StepRecord, label
 from simwright.core.errors import InputError, OutputError
-from simwright.core.findings import Check, Findings, worst
+from simwright.core.findings import Check, Findings, Result, worst
 from simwright.core.plan import Plan, Step
 from simwright.core.problem import Figure, Solved
 from simwright.core.study import Changes, Outcome
@@ -44,6 +44,9 @@ class _Driver:
 
     def _evaluate(self, step: Step, points: Sequence[Changes]) -> list[Outcome]:
         jobs = [architect.job_for(step, point) for point in points]
+        # What is the same at every point is no part of a run's name.
+        same = [name for name in points[0] if len(points) > 1 and all(p.get(name) == points[0][name] for p in points)]
+        jobs = [replace(job, varied={k: v for k, v in job.varied.items() if k not in same}) for job in jobs]
         names, home = writer.run_names(step.name, jobs, self._names), self.folder.path / "runs"
         runs = [
             Run(id=name, step=step.name, engine=job.engine.name, folder=str(home / name), varied=job.varied)
@@ -59,24 +62,43 @@ class _Driver:
     def _take(self, step: Step) -> list[Figure]:
         kind, study = architect.kind_of(step), architect.study_of(step)
         outcomes = study.conduct(partial(self._evaluate, step))
-        parts = [(o.run.id, o.solved.findings) for o in outcomes if o.solved]
         readable = [o for o in outcomes if o.run.results]
         points = [o.solved for o in readable if o.solved]
         analysed = analyst.analyse_series(kind, study, readable)
         series, records = [s for s, _ in analysed], [r for _, r in analysed]
-        for run, findings in parts:
-            self.campaign.checks += [_placed(check, step, run) for check in findings.checks]
-        for each in series:
-            self.campaign.checks += [_placed(check, step, None, each.label) for check in each.findings.checks]
+        parts = {o.run.id: o.solved.findings for o in outcomes if o.solved}
+        headline = list(dict.fromkeys([*kind.headline, *(name for part in parts.values() for name in part.headline)]))
+        if conclusion := study.conclude(readable):
+            parts = {run: Findings(checks=[c for c in part.checks if not c.covers]) for run, part in parts.items()}
+        across = [(each.label, each.findings) for each in series] + ([("", conclusion)] if conclusion else [])
+        self.campaign.checks += [_placed(check, step, run) for run, part in parts.items() for check in part.checks]
+        self.campaign.checks += [_placed(check, step, None, name) for name, part in across for check in part.checks]
 
-        found = [findings for _, findings in parts] + [each.findings for each in series]
-        verdict, basis = skeptic.weigh(found, kind.headline, step.outputs, len(outcomes) - len(parts))
-        record = StepRecord(name=step.name, verdict=verdict, basis=basis, series=records, headline=list(kind.headline))
-        record.results, record.assumed, record.notes = analyst.step_results(outcomes, records), step.assumed, step.notes
-        record.reading = kind.explain(points, series) if points else []
-        self.campaign.steps.append(record)
+        incomplete = [
+            name for name in step.outputs for each in series
+            if kind.series_results.get(name) == each.field and name not in each.findings.results
+        ]  # fmt: skip
+        found = [*parts.values(), *(part for _, part in across)]
+        verdict, basis = skeptic.weigh(found, headline, step.outputs, len(outcomes) - len(parts), incomplete)
+        if conclusion:
+            records.append(SeriesRecord(field=study.kind, held={}, results=conclusion.results))
+        asked = [name for name in step.outputs for point in points if _is_number(point.findings.results.get(name))]
+        self.campaign.steps.append(
+            StepRecord(
+                name=step.name,
+                verdict=verdict,
+                basis=basis,
+                results=analyst.step_results(outcomes, records),
+                series=records,
+                headline=list(dict.fromkeys(headline + asked)),
+                assumed=step.assumed,
+                notes=list(dict.fromkeys([*step.notes, *(note for point in points for note in point.findings.notes)])),
+                reading=kind.explain(points[-1:] if conclusion else points, series) if points else [],
+            )
+        )
         self.folder.log("skeptic", "judged", f"{step.name} is {verdict}. {basis}")
-        return list(kind.figures(points, series)) if points else []
+        own = study.figures(conclusion) if conclusion else []
+        return [*own, *kind.figures(points[-1:] if conclusion else points, series)] if points else []
 
     def _conclude(self, run: Run, findings: Findings | None, failure: str | None = None) -> Findings | None:
         run.status, run.failure = "finished" if findings else "failed", failure
@@ -85,6 +107,10 @@ class _Driver:
             write_atomically(Path(run.folder, "record.json"), run.model_dump_json(indent=1, exclude={"folder"}))
         self.folder.log("analyst" if findings else "reviewer", run.status, failure or "", run.id)
         return findings
+
+
+def _is_number(result: Result | None) -> bool:
+    return result is not None and not isinstance(result.value, list)
 
 
 def _placed(check: Check, step: Step, run: str | None, series: str = "") -> Check:

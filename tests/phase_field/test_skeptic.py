@@ -124,3 +124,26 @@ def test_a_run_without_fields_is_unverified_and_says_what_is_missing(run):
     step = simwright.verify(run).steps[0]
     assert (step.verdict, step.results["final_grains"].value) == ("unverified", 6)
     assert "fields" in step.basis
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "check"),
+    [
+        ("rand_seed = 42", "rand_seed = 7", "planned_start"),
+        ("[BCs]", "[BCs]\nactive = ''", "planned_start"),
+        ("wGB = 14", "wGB = 20", "planned_width"),
+    ],
+)
+def test_output_of_another_input(run, old, new, check):
+    (run / "metadata.json").unlink()
+    native = run / "grain_growth.i"
+    native.write_text(native.read_text().replace(old, new))
+    assert check in failed(run)
+
+
+def test_missing_volumes_and_damaged_metadata(run):
+    shutil.rmtree(run / "sizes")
+    assert "output_complete" in failed(run)
+    (run / "metadata.json").write_text("{")
+    with pytest.raises(simwright.InputError, match="damaged"):
+        simwright.verify(run)

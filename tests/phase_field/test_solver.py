@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from simwright.domains.phase_field.moose.centres import voronoi_centres
 from simwright.domains.phase_field.solver import growth, polycrystal, starts
 from simwright.domains.phase_field.solver.grid import Grid
 
 
 def start(grid, grains=6, threads=1):
-    return starts.voronoi(grid, starts.voronoi_centres(grains, 3, grid.size), 14.0, threads)
+    return starts.voronoi(grid, voronoi_centres(grains, 3, grid.size), 14.0, threads)
 
 
 def dense(crystal):
@@ -76,7 +77,7 @@ def test_a_structure_at_rest_reaches_any_time_in_few_steps():
 
 def test_voronoi_centres_are_those_of_moose(reference):
     expected = np.loadtxt(reference / "copper/voronoi_centres_seed42.csv", delimiter=",", skiprows=1)[:, 1:]
-    assert starts.voronoi_centres(20, 42, (1000.0, 1000.0)) == pytest.approx(expected, abs=1e-9)
+    assert voronoi_centres(20, 42, (1000.0, 1000.0)) == pytest.approx(expected, abs=1e-9)
 
 
 def test_diffuse_start_is_that_of_moose(reference):
@@ -84,7 +85,7 @@ def test_diffuse_start_is_that_of_moose(reference):
         reference / "moose/initial_conditions/polycrystal_BndsCalcIC.nodes.csv", delimiter=",", skiprows=1
     )
     # Shifting the centres by half a cell puts the cell centres on MOOSE's nodes.
-    centres = (starts.voronoi_centres(3, 105, (100.0, 100.0)) + 1.25) % 100
+    centres = (voronoi_centres(3, 105, (100.0, 100.0)) + 1.25) % 100
     eta = dense(starts.voronoi(Grid((40, 40), (100.0, 100.0), (True, True)), centres, 5.0, 1))[:, 0]
     x, y = (gold[:, :2] / 2.5).round().astype(int).T % 40
     assert np.sort(eta[:, y, x].T) == pytest.approx(np.sort(gold[:, 2:]), abs=1e-6)

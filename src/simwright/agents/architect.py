@@ -33,7 +33,9 @@ def kind_of(step: Step) -> type[Problem]:
 
 
 def study_of(step: Step) -> Study:
-    return read_study(step.study)
+    study = read_study(step.study)
+    study.prepare(lambda: job_for(step, {}).setup.problem)
+    return study
 
 
 def job_for(step: Step, changes: Changes) -> Job:
@@ -54,7 +56,7 @@ def _complete_step(step: Step) -> Step:
     kind, points = kind_of(step), study_of(step).points()
     if step.input and step.study:
         raise InputError(f"Step '{step.name}' runs a native input as it stands, so it cannot have a study.")
-    if twice := [name for name in points[0] if name in step.problem]:
+    if twice := [name for name in (step.study or {}).get("vary", ()) if name in step.problem]:
         raise InputError(f"Step '{step.name}' both states and varies {twice[0]}. Remove one of the two.")
     if unknown := [name for name in step.outputs if name not in kind.vocabulary.outputs]:
         raise InputError(f"{kind.kind} has no output '{unknown[0]}'. It has: {', '.join(kind.vocabulary.outputs)}.")
@@ -66,9 +68,12 @@ def _complete_step(step: Step) -> Step:
     jobs = [job_for(step, point) for point in points]
     for job in jobs:
         check_size(job)
-    first = jobs[0].setup.stated
+    first = {**jobs[0].setup.stated, **{name: step.problem[name] for name in points[0] if name in step.problem}}
+    notes = list(dict.fromkeys([*step.notes, *jobs[0].setup.problem.notes()]))
     problem = {"kind": kind.kind} | {name: first[name] for name in step.problem if name in first}
-    return step.model_copy(update={"problem": problem, "assumed": merged([job.setup.assumed for job in jobs])})
+    return step.model_copy(
+        update={"problem": problem, "notes": notes, "assumed": merged([job.setup.assumed for job in jobs])}
+    )
 
 
 def check_size(job: Job) -> None:
@@ -100,4 +105,6 @@ def plan_native(path: Path, problem: dict[str, Any] | None = None) -> Plan:
             problem = problem or engine.recognise(native)
             step = Step(name=problem["kind"], problem=problem, engine=engine.name, input=str(native.resolve()))
             return Plan(request=native.name, steps=[step])
+    if path.is_dir() and (inner := [p.name for p in sorted(path.iterdir()) if (p / "run.sh").exists()]):
+        raise InputError(f"{path} holds several runs ({', '.join(inner[:5])}). Name one of their folders.")
     raise InputError(f"{path} is neither a plan (.yaml) nor the input of an engine that is installed.")

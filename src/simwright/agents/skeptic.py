@@ -10,7 +10,9 @@ _READABLE = Check(name="output_complete", tolerance=0, statement="The solver's o
 
 
 def unreadable(error: OutputError) -> Check:
-    return _READABLE.judge(1, f"{error}.", "the run was cut off, or its files were changed afterwards.")
+    return _READABLE.judge(
+        1, f"{error}.", "the run was never made or was cut off, or its files were changed afterwards."
+    )
 
 
 def cure(findings: Findings) -> Diagnosis | None:
@@ -19,9 +21,16 @@ def cure(findings: Findings) -> Diagnosis | None:
 
 
 def weigh(
-    parts: Sequence[Findings], headline: Sequence[str], wanted: Sequence[str], failed_runs: int
+    parts: Sequence[Findings],
+    headline: Sequence[str],
+    wanted: Sequence[str],
+    failed_runs: int,
+    incomplete: Sequence[str] = (),
 ) -> tuple[Verdict, str]:
-    """The verdict on a step, from the findings of each of its runs and series, and the grounds for it."""
+    """The verdict on a step, from the findings of each of its runs and series, and the grounds for it.
+
+    `incomplete` are wanted results that some series lacks.
+    """
     checks = [check for part in parts for check in part.checks]
     if failed := [check for check in checks if check.outcome == "failed"]:
         names = _listed([check.said for check in failed])
@@ -30,8 +39,8 @@ def weigh(
         return "unverified", f"{failed_runs} of the runs failed."
     if skipped := [check for check in checks if check.covers and check.outcome == "skipped"]:
         return "unverified", f"Evidence is missing: {skipped[0].said} could not be checked. {skipped[0].detail}"
-    if absent := [name for name in wanted if not any(name in part.results for part in parts)]:
-        reasons = [check.detail for part in parts if not part.results for check in part.checks]
+    reasons = [check.detail for part in parts if not part.results for check in part.checks]
+    if absent := [name for name in wanted if not any(name in part.results for part in parts)] or [*incomplete]:
         return "unverified", f"{_listed(absent).capitalize()} could not be measured. {' '.join(reasons[:1])}".strip()
     for part in parts:
         covered = {name for check in part.checks for name in check.covers}

@@ -44,6 +44,8 @@ def write_run(job: Job, folder: Path) -> Path:
         files = job.engine.write(job.setup.problem)
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
+        for attachment in job.engine.attachments(job.setup.problem):
+            shutil.copyfile(attachment, folder / attachment.name)
         native = folder / next(iter(files))
     command = job.engine.command(native)
     arguments = shlex.join(["-P", "-m", command.module, *command.arguments])

@@ -29,7 +29,7 @@ def describe(kind: type[Problem], engines: list[str]) -> ProblemEntry:
             name=name,
             description=" ".join((info.description or "").split()),
             unit=kind.unit(name),
-            default=kind.write(name, info.default),
+            default=None if info.is_required() else kind.write(name, info.default),
             choices=list(get_args(info.annotation)) if get_origin(info.annotation) is Literal else [],
         )
         for name, info in kind.model_fields.items()

@@ -54,6 +54,10 @@ class Engine(ABC):
     def write(self, problem: Any) -> dict[str, str]:
         """The validated native input: file name -> text."""
 
+    def attachments(self, problem: Any) -> list[Path]:
+        """The person's files that the input reads, to be copied beside it."""
+        return []
+
     @abstractmethod
     def find_input(self, path: Path) -> Path | None:
         """The main input file, if this file or folder is native input of this engine."""

@@ -84,3 +84,7 @@ class Findings:
     checks: list[Check] = field(default_factory=list)
     details: Any = None
     """Whatever else the problem keeps for its series and figures. It is not stored."""
+    headline: list[str] = field(default_factory=list)
+    """Results that were asked for by name, beyond the problem's usual headline."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader of the results must know."""

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from simwright.core import units
-from simwright.core.errors import NeedsAnswer, Question
+from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.findings import Findings, Result
 from simwright.core.vocabulary import Vocabulary
 
@@ -62,6 +63,17 @@ class Series:
     findings: Findings
 
 
+@dataclass(frozen=True)
+class Refinement:
+    """Ever finer settings of a problem, for a convergence study."""
+
+    points: Sequence[Mapping[str, Any]]
+    sizes: Sequence[float] | None
+    """The step size of each, where the error goes as a power of it."""
+    orders: Mapping[str, float]
+    """Results that are errors -> the power that theory gives them."""
+
+
 class Problem(BaseModel):
     """Subclasses declare fields, annotated with `Unit` and `Words`, and override the methods that they need."""
 
@@ -69,7 +81,7 @@ class Problem(BaseModel):
 
     kind: ClassVar[str]
     vocabulary: ClassVar[Vocabulary]
-    headline: ClassVar[tuple[str, ...]]
+    headline: ClassVar[tuple[str, ...]] = ()
     """The results that a summary shows, and that evidence must cover."""
     series_results: ClassVar[Mapping[str, str]] = {}
     """Results that need a sweep -> the field to vary."""
@@ -86,6 +98,19 @@ class Problem(BaseModel):
     def objections(self) -> Iterator[Question]:
         """What makes this set-up impossible, beyond the bounds of single fields."""
         return iter(())
+
+    def notes(self) -> list[str]:
+        """What is assumed beyond the values of fields."""
+        return []
+
+    def refinement(self, how: str, levels: int) -> Refinement:
+        """`how` is "h" for smaller steps, or "p" for higher orders."""
+        raise InputError(f"{self.kind} has no {how} refinement of its own. Name a `field` and its `values`.")
+
+    @classmethod
+    def attach(cls, files: Sequence[Path], stated: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields that take the files given with a request."""
+        raise InputError(f"{cls.kind} takes no file such as {files[0]}. To run that file, give it as the request.")
 
     def analyse(self, output: Any) -> Findings:
         """Results and checks of one run, from what its engine read."""
@@ -117,6 +142,10 @@ class Problem(BaseModel):
     @classmethod
     def write(cls, field: str, value: Any) -> Any:
         """A field's value as it stands in a plan."""
+        if isinstance(value, BaseModel):
+            return value.model_dump(exclude_defaults=True)
+        if isinstance(value, list):
+            return [cls.write(field, item) for item in value]
         if isinstance(value, tuple):
             items = [cls.write(field, item) for item in value]
             return items[0] if len(items) == 1 and cls.mark(field, PerAxis) is not None else items
@@ -129,7 +158,10 @@ class Problem(BaseModel):
         value = getattr(self, field)
         if isinstance(value, tuple):
             value = value[0] if len(value) == 1 else list(value)
-        return Result(value=value, unit=self.unit(field))
+        return Result(
+            value=value if isinstance(value, int | float | str | list) else str(self.written(field)),
+            unit=self.unit(field),
+        )
 
     @field_validator("*", mode="before")
     @classmethod
@@ -155,6 +187,23 @@ class Problem(BaseModel):
     @classmethod
     def _question(cls, error: Mapping[str, Any], values: Mapping[str, Any]) -> Question:
         field = str(error["loc"][0])
+        if error["type"] == "missing" and len(error["loc"]) == 1:
+            return Question(field=field, text=f"{cls.kind} needs its {field.replace('_', ' ')}. What should it be?")
+        inner = [str(part + 1 if isinstance(part, int) else part) for part in error["loc"][1:]]
+        if (
+            isinstance(values.get(field), dict | list)
+            and (inner or error["type"] == "value_error")
+            and not cls.unit(field)
+        ):
+            where = " ".join(
+                [field, *(part for part in inner if part.replace("_", "").isalnum() and part not in ("float", "str"))]
+            )
+            reason = (
+                "there is no such key"
+                if error["type"] == "extra_forbidden"
+                else error["msg"].removeprefix("Value error, ")
+            )
+            return Question(field=field, text=f"In {where}: {reason}.")
         if error["type"] == "extra_forbidden":
             near = get_close_matches(field, cls.model_fields) or list(cls.model_fields)
             return Question(field=field, text=f"{cls.kind} has no field '{field}'. Did you mean {', '.join(near)}?")

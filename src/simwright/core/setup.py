@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from simwright.core.errors import NeedsAnswer, Question
+from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.problem import Assumption, Problem
+
+
+_EDITED = "edited in the plan"
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,21 @@ class Setup:
 
 def complete(kind: type[Problem], stated: Mapping[str, Any], listed: Mapping[str, Assumption]) -> Setup:
     """`listed` is a plan's `assumed`. An entry that a person edited is used; one that has gone stale is made anew."""
+    try:
+        return _complete(kind, stated, listed)
+    except NeedsAnswer:
+        raise
+    except InputError as error:
+        raise NeedsAnswer(Question(field="problem", text=str(error))) from None
+
+
+def _complete(kind: type[Problem], stated: Mapping[str, Any], listed: Mapping[str, Assumption]) -> Setup:
     kind.parse(stated)
-    chosen = {name: entry for name, entry in listed.items() if name not in stated and _is_choice(kind, name, entry)}
+    chosen = {
+        name: Assumption(value=entry.value, why=_EDITED) if entry.why == "default" else entry
+        for name, entry in listed.items()
+        if name not in stated and _is_choice(kind, stated, name, entry)
+    }
     while True:
         problem = kind.parse({**{name: entry.value for name, entry in chosen.items()}, **stated})
         fresh = next((item for item in problem.derive(set(stated)) if item[0] not in {*stated, *chosen}), None)
@@ -33,7 +49,9 @@ def complete(kind: type[Problem], stated: Mapping[str, Any], listed: Mapping[str
             break
         name, assumption = fresh
         # The same reason with another value means that the value was edited.
-        chosen[name] = listed[name] if name in listed and listed[name].why == assumption.why else assumption
+        edited = name in listed and listed[name].why == assumption.why
+        edited = edited and _value(kind, stated, name, listed[name]) != _value(kind, stated, name, assumption)
+        chosen[name] = Assumption(value=listed[name].value, why=_EDITED) if edited else assumption
 
     unused = problem.unused()
     questions = [
@@ -46,12 +64,16 @@ def complete(kind: type[Problem], stated: Mapping[str, Any], listed: Mapping[str
     assumed = {
         name: Assumption(value=problem.written(name), why=chosen[name].why if name in chosen else "default")
         for name in kind.model_fields
-        if name not in stated and name not in unused and getattr(problem, name) is not None
+        if name not in stated and name not in unused and getattr(problem, name) not in (None, [], {})
     }
     return Setup(problem, {name: problem.written(name) for name in stated}, assumed)
 
 
-def _is_choice(kind: type[Problem], name: str, entry: Assumption) -> bool:
+def _value(kind: type[Problem], stated: Mapping[str, Any], name: str, entry: Assumption) -> Any:
+    return getattr(kind.parse({**stated, name: entry.value}), name)
+
+
+def _is_choice(kind: type[Problem], stated: Mapping[str, Any], name: str, entry: Assumption) -> bool:
     if entry.why.startswith(("derived", "tabulated")):
         return False
-    return getattr(kind.parse({name: entry.value}), name) != kind.model_fields[name].default
+    return _value(kind, stated, name, entry) != kind.model_fields[name].default

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from simwright.core.campaign import Run
-from simwright.core.problem import Solved
+from simwright.core.findings import Findings
+from simwright.core.problem import Figure, Problem, Solved
 
 Changes = Mapping[str, Any]
 """Written values that replace those of the step's problem. The key "engine" replaces its engine."""
@@ -29,6 +30,16 @@ class Study(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
     kind: ClassVar[str] = "single"
+
+    def prepare(self, problem: Callable[[], Problem]) -> None:
+        """Called before anything else, for a study whose points depend on the step's problem."""
+
+    def conclude(self, outcomes: Sequence[Outcome]) -> Findings | None:
+        """A study's own results and evidence, which then stand in for those of its runs."""
+        return None
+
+    def figures(self, findings: Findings) -> list[Figure]:
+        return []
 
     def points(self) -> list[Changes]:
         """The points that are known before anything runs."""

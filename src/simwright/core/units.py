@@ -28,6 +28,12 @@ _SPELLINGS = {
         "angstrom": "å",
         "eV": "ev",
         "J": "j",
+        "Pa": "pa",
+        "kPa": "kpa",
+        "GPa": "gpa",
+        "Hz": "hz",
+        "W": "w",
+        "kN": "kn",
         "kJ": "kj",
         "J*s": "js",
         "particle": "atom",
@@ -90,6 +96,11 @@ def convert(value: float, unit: str, target: str) -> float:
         return float(f"{quantity.m_as(goal):.12g}")
     except pint.PintError:
         raise InputError(f"{write(value, unit)} cannot be converted to {target or 'a plain number'}") from None
+
+
+def dimensions(unit: str) -> dict[str, float]:
+    """The powers of "[length]", "[mass]" and so on in a unit that is known."""
+    return dict(_registry().Unit(spell(unit) or "").dimensionality)
 
 
 def compatible(unit: str, target: str) -> bool:

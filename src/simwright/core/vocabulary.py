@@ -25,6 +25,8 @@ class Words:
     """Phrases that state a value by themselves: "no-flux"."""
     mixable: bool = False
     """Two choices joined by "and" could be meant for one run, so they are a sweep only if compared."""
+    resets: tuple[str, ...] = ()
+    """Fields whose earlier values no longer hold once a follow-up changes this one."""
     by_unit: bool = False
     """A value with no name belongs here if its unit fits."""
     unit_optional: bool = False

@@ -35,7 +35,7 @@ def _say(*parts: str | tuple[str, str], stderr: bool = False) -> None:
 def _table(rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in rows[0]:
-        table.add_column(Text(heading), overflow="fold")
+        table.add_column(Text(heading), overflow="fold", no_wrap=heading == "id")
     for row in rows[1:]:
         table.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in row))
     _console().print(table)
@@ -115,6 +115,8 @@ def show_campaign(campaign: Campaign, checks: bool = False) -> None:
             _say(("Note: ", "bold"), note)
         verdict = str(step.verdict)
         _say((f"{verdict.upper()}: ", f"bold {_COLOURS[verdict]}"), step.basis)
+    if campaign.runs and not campaign.steps:
+        _table([["run", "status"], *([run.label, run.status] for run in campaign.runs[:_MOST_ROWS])])
     for run in [run for run in campaign.runs if run.failure][:_MOST_ROWS]:
         _say((f"{run.id} failed: ", "bold red"), str(run.failure))
     if campaign.status != "finished":

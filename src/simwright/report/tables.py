@@ -15,6 +15,8 @@ def words(name: str) -> str:
 
 
 def value_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return " ".join(f"{key} {value_text(item)}" for key, item in value.items())
     if isinstance(value, list):
         return ", ".join(value_text(item) for item in value[:8]) + (", ..." if len(value) > 8 else "")
     return {None: "-", True: "yes", False: "no"}[value] if value is None or isinstance(value, bool) else str(value)

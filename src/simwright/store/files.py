@@ -62,11 +62,25 @@ def _decimal(loader: _PlanLoader, node: Any) -> int | str:
 _PlanLoader.add_constructor("tag:yaml.org,2002:int", _decimal)
 
 
+def _located(data: Any, folder: Path) -> Any:
+    """A plan's paths, under the keys `file` and `input`, are relative to the plan."""
+    if isinstance(data, list):
+        return [_located(item, folder) for item in data]
+    if not isinstance(data, dict):
+        return data
+    return {
+        key: str(folder / Path(value).expanduser())
+        if key in ("file", "input") and isinstance(value, str)
+        else _located(value, folder)
+        for key, value in data.items()
+    }
+
+
 def read_plan(path: Path) -> Plan:
     if path.stat().st_size > _LARGEST_PLAN:
         raise InputError(f"{path} is larger than a plan may be (1 MB).")
     try:
-        return Plan.model_validate(yaml.load(path.read_bytes(), _PlanLoader))
+        return Plan.model_validate(_located(yaml.load(path.read_bytes(), _PlanLoader), path.resolve().parent))
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     except ValidationError as failure:

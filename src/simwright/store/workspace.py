@@ -67,7 +67,9 @@ class CampaignFolder:
 
     def load_plan(self) -> Plan:
         if not (self.path / "plan.yaml").exists():
-            raise InputError(f"{self.path.name} has no plan yet. Answer its question with `simwright answer`.")
+            raise InputError(
+                f"{self.path.name} has no plan.yaml: it is waiting for an answer, or the file was removed."
+            )
         return read_plan(self.path / "plan.yaml")
 
     def save_plan(self, plan: Plan) -> None:

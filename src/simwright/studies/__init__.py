@@ -8,9 +8,10 @@ from pydantic import ValidationError
 from simwright.core.errors import InputError
 from simwright.core.study import Study
 from simwright.store.files import describe
+from simwright.studies.converge import Converge
 from simwright.studies.sweep import Sweep
 
-STUDIES: dict[str, type[Study]] = {study.kind: study for study in (Sweep,)}
+STUDIES: dict[str, type[Study]] = {study.kind: study for study in (Sweep, Converge)}
 
 
 def read_study(written: Mapping[str, Any] | None) -> Study:

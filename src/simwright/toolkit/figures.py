@@ -1,5 +1,7 @@
 """One look for every figure. Nothing here touches pyplot or Matplotlib's global settings."""
 
+from collections.abc import Mapping, Sequence
+from math import log10
 from typing import Any
 
 from matplotlib import colormaps
@@ -39,3 +41,17 @@ def legend(chart: Any) -> None:
     if 0 < len(chart.get_legend_handles_labels()[0]) <= 12:
         for text in chart.legend(frameon=False, fontsize=8.5).get_texts():
             text.set_parse_math(False)
+
+
+def convergence_chart(
+    curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], across: str, logarithmic: bool = True
+) -> Figure | None:
+    """Relative errors against effort. The logarithms are taken here, which spares Matplotlib's slow typesetting."""
+    figure, (chart,) = charts((f"log₁₀ of the {across}" if logarithmic else across, "log₁₀ of the relative error"))
+    shown = list(curves.items())[:8]
+    for (name, (effort, errors)), colour in zip(shown, colours(len(shown)), strict=True):
+        points = [(log10(x) if logarithmic else x, log10(y)) for x, y in zip(effort, errors, strict=True) if y > 0]
+        if points:
+            chart.plot(*zip(*points, strict=True), "o-", color=colour, markersize=4, label=name.replace("_", " "))
+    legend(chart)
+    return figure if chart.lines else None

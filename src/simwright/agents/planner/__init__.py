@@ -52,7 +52,7 @@ def _meant(text: str) -> list[type[Problem]]:
         reading = _read(kind, text)
         return len(reading.values) > 0.5 * sum(question.field == "request" for question in reading.questions)
 
-    kinds = registry.problems().values()
+    kinds = [kind for kind in registry.problems().values() if kind.vocabulary.hints]
     return _named(text) or [k for k in kinds if mentions(k.vocabulary.hints, text)] or list(filter(takes_most, kinds))
 
 
@@ -85,6 +85,13 @@ def read(request: str, earlier: Plan | None = None) -> Draft:
 def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
     """The draft after a reply. A reply that cannot be read raises NeedsAnswer and changes nothing."""
     text, offered = _clean(reply), [question for question in questions if question.options]
+    picks = re.split(r"[ ,;]+", text)
+    if len(picks) == len(offered) > 1 and all(
+        p in map(str, range(1, len(q.options) + 1)) for p, q in zip(picks, offered, strict=True)
+    ):
+        for pick, question in zip(picks, offered, strict=True):
+            draft = answer(draft, [question], pick)
+        return draft
     if offered and text in map(str, range(1, len(offered[0].options) + 1)):
         questions, text = offered[:1], offered[0].options[int(text) - 1]
     elif len(offered) == 1 == len(offered[0].options) and re.fullmatch(r"(?i)(y|yes|ok|okay|go ahead)[.!]?", text):
@@ -97,7 +104,7 @@ def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
 
     draft = draft.model_copy(deep=True)
     draft.request = f"{draft.request} → {text}"
-    if leave := _LEAVE_OUT.match(text):
+    if leave := _LEAVE_OUT.search(text):
         dropped = [question for question in questions if LEAVE_OUT in question.options]
         if not dropped:
             raise NeedsAnswer(*questions)
@@ -109,7 +116,7 @@ def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
                 )
             else:
                 draft.values.pop(question.field, None)
-        text = text[leave.end() :].strip()
+        text = f"{text[: leave.start()]} {text[leave.end() :]}".strip(" ,;.")
     if text:
         reading = _read(registry.problem(draft.kind), text, True, [question.field for question in questions])
         if reading.questions:

@@ -31,7 +31,7 @@ def audit(sentence: Sentence) -> None:
         for needed, text in token.get("vague"):
             if token.used and needed not in settled:
                 sentence.ask(token.get("before")[0], text)
-        if token.has("trend"):
+        if token.has("trend") and not token.used:
             _audit_trend(sentence, place)
         if token.has("holds"):
             _audit_holding(sentence, place)

@@ -1,14 +1,30 @@
 """A plan in the making: what was understood so far, and what is still open."""
 
+import re
 from typing import Any, Self
 
 from pydantic import BaseModel
 
-from simwright.agents.planner.sentence import Reading
+from simwright.agents.planner.sentence import Reading, said, typed
 from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.plan import Plan, Step
 from simwright.core.problem import Assumption
+from simwright.core.units import NUMBER
+from simwright.core.vocabulary import Words
 from simwright.studies.sweep import Sweep
+from simwright.toolkit import registry
+
+
+def _doubt(earlier: list[Any], new: list[Any], gone: list[Any], sums: bool) -> str:
+    if earlier and (absent := [value for value in gone if value not in earlier]):
+        return f"{typed(absent)} is not among the earlier values, {typed(earlier)}."
+    if sums and earlier and (added := _numbers(new)) and (len(earlier) == 1 or min(added) < min(_numbers(earlier)) / 2):
+        return f"To add {typed(new)} could be one more run, or an increase; say 'also {typed(new)}' for the first."
+    return ""
+
+
+def _numbers(values: list[Any]) -> list[float]:
+    return [float(number[0]) for value in values if (number := re.match(NUMBER, str(value)))]
 
 
 class Draft(BaseModel):
@@ -36,10 +52,14 @@ class Draft(BaseModel):
         """Later words replace earlier values, unless they say "also" or name the ones to replace."""
         for name in dict.fromkeys([*reading.values, *reading.rejected]):
             new, gone, old = reading.values.get(name, []), reading.rejected.get(name, []), self.values.get(name, [])
-            if reading.adds and not old and name in self.assumed:
-                old = [self.assumed[name].value]
+            earlier = old or ([self.assumed[name].value] if name in self.assumed else [])
+            if doubt := _doubt(earlier, new, gone, reading.sums):
+                self.open.append(Question(field=name, text=f"{doubt} What should the {said(name)} be?"))
+                continue
             if reading.adds or any(value in old for value in gone):
-                new = [value for value in old if value not in gone and value not in new] + new
+                new = [value for value in earlier if value not in gone and value not in new] + new
+            if new != earlier and name != "engine":
+                self._reset(name, reading)
             if new:
                 self.values[name] = new
             else:
@@ -48,6 +68,12 @@ class Draft(BaseModel):
         self.outputs = list(dict.fromkeys(self.outputs + reading.outputs))
         self.notes += reading.notes
         self.open += reading.questions
+
+    def _reset(self, changed: str, reading: Reading) -> None:
+        words = registry.problem(self.kind).mark(changed, Words) or Words()
+        for name in [name for name in words.resets if name in self.values and name not in reading.values]:
+            self.notes.append(f"The earlier {said(name)} is dropped, since the {said(changed)} changed.")
+            del self.values[name]
 
     def plan(self) -> Plan:
         if self.open or self.kind is None:

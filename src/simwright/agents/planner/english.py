@@ -26,7 +26,7 @@ GRAMMAR = {
     ),
     # Before a value these change its meaning, unless they announce its field: "by 100 K", "until 4000 ns".
     "guard": (
-        "than, to, up to, down to, until, till, by, after, over, under, within, each, final, last, remaining, left,"
+        "plus, than, to, up to, down to, until, till, by, after, over, under, within, each, final, last, remaining, left,"
         " reach(es|ing)?, ends? (up )?with, ending (up )?with, leav(e|es|ing), another, further, extra, additional,"
         " more, first, past, before, between, through, (end|finish|stop)(s|ing)? (up )?(at|with), gives?(?! me| us),"
         " yields?, to (get|obtain|have|achieve|produce|give)( to)?, (get|go)(e?s)? (down )?to"
@@ -51,14 +51,14 @@ GRAMMAR = {
     ),
     "holds": "fixed, constant, frozen, unchanged, the same",
     "vary": (
-        "stepp(ed|ing), sweep(s|ing)?, swept, scan(s|ning)?, vary(ing)?, varied, various, several, multiple,"
+        "convergence, stepp(ed|ing), sweep(s|ing)?, swept, scan(s|ning)?, vary(ing)?, varied, various, several, multiple,"
         " different, a few, (a )?range of, (a )?series of, (effect|influence|impact|role)s? of, (as a )?function of,"
         " depend(s|ence|ency)? on, sensitivity( to)?"
     ),
     "compare": "once, separately, in turn, separate(ly)?, than, compar(e|es|ing|ison), both, each, sweep(s|ing)?",
     "pair": "respectively, paired, pairwise, zip(ped)?",
     "not": (
-        "(anything|everything|all) but, except( for)?, other than, no, not, non, without, w/o, never, don['’]?t,"
+        "drop(?= (the )?\\d), remove, exclude, (leave|take) out, (anything|everything|all) but, except( for)?, other than, no, not, non, without, w/o, never, don['’]?t,"
         " do not, doesn['’]?t, disabled?, avoid, skip, omit, ignor(e|ing), neglect(ing)?, forbid(den)?,"
         " (turn|switch) off, no need (to|for), (don['’]?t|do not) (need|want)( to)?, nor"
     ),
@@ -81,7 +81,7 @@ GRAMMAR = {
         " no (rush|hurry), at the end, either(?! \\S+ (\\S+ )?or), faster, slower, quicker,"
         " linear(?=\\)|,| spacing| steps), happens? to, (one )?per (run|case|simulation),"
         " identical (?=(\\S+ )?(samples|specimens|runs|setups)), all (two|three|four|five|six)(?!\\s*\\w),"
-        " instead of the (default|tabulated|table|usual)( values?)?, applied to, in turn,"
+        " instead of the (default|tabulated|table|usual)( values?)?, leave, applied to, in turn,"
         " turn(?= .*(on|off)\\b), (turn|switch)(ed)? on, (still|also) (want|need|have|there), (are|is) still,"
         " (linearly|evenly|equally|uniformly) (spaced|spread), (short|brief) (?=(check|test|demo|example)),"
         " (small|tiny|big|large) (?=(\\S+ )?(check|test|demo|study|example|job|case|run|favou?r)), at first,"

@@ -102,7 +102,8 @@ class Grouper:
             and after.has("after")
         ):
             return 1, ""
-        own = self._fitting(before, "before", self._amount(chain[0]))
+        tied = before is not None and self._is_tied(before, chain[0])
+        own = self._fitting(before, "before", self._amount(chain[0])) if tied else []
         other = self._fitting(after, "after", last) if not self._names_next(after, chain[-1]) else []
         shared = self._fitting(before, "before", last)
         if not own or (shared and not other) or set(own) & set(other) or joins[0] == "to":

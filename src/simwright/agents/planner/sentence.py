@@ -28,6 +28,8 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     paired: bool = False
+    sums: bool = False
+    """It says "add", which could also mean an increase."""
     adds: bool = False
     """The request says "also": as a follow-up, it adds to the earlier values."""
 
@@ -50,6 +52,7 @@ class Sentence:
             self.text = re.sub(r"\w+", lambda word: slips.get(word[0], word[0]), text)
             self.tokens = tokenise(kind, self.text)
         self.reading = Reading(paired=self.says("pair"), adds=self.says("also"))
+        self.reading.sums = any(token.has("also") and token.text.lower() in ("add", "adding") for token in self.tokens)
         self.reading.notes += [f"'{typed}' is read as '{meant}'." for typed, meant in slips.items()]
         self.mentions: dict[str, list[Mention]] = defaultdict(list)
         self.modifiers: list[Group] = []

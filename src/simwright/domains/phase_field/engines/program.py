@@ -11,6 +11,7 @@ from pathlib import Path
 from simwright.core.errors import InputError
 from simwright.domains.phase_field.moose import deck
 from simwright.domains.phase_field.moose.case import Case, Voronoi, read_case
+from simwright.domains.phase_field.moose.centres import voronoi_centres
 from simwright.domains.phase_field.solver import starts
 from simwright.domains.phase_field.solver.grid import Grid
 from simwright.domains.phase_field.solver.growth import evolve
@@ -25,7 +26,7 @@ def _start(case: Case, threads: int) -> Polycrystal:
     # A sharp boundary is averaged over a cell, so that its position does not snap to the grid.
     width = max(start.width, 1.2 * grid.spacing.max())
     if isinstance(start, Voronoi):
-        return starts.voronoi(grid, starts.voronoi_centres(start.grains, start.seed, case.size), width, threads)
+        return starts.voronoi(grid, voronoi_centres(start.grains, start.seed, case.size), width, threads)
     return starts.circle(grid, start.centre, start.radius, width, threads)
 
 

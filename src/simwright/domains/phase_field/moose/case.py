@@ -195,6 +195,8 @@ def _start(deck: Block, axes: str, model: Block, objects: dict[str, Block], line
             raise colouring.error(f"needs linearized_interface = {str(linearized).lower()} with these variables")
         voronoi.allow("coloring_algorithm")
         grains = voronoi.whole("grain_num", least=1)
+        if count < min(grains, 4):
+            raise model.error(f"op_num = {count} is too few to tell {grains} neighbouring grains apart")
         if count < grains and tracker is None:
             raise voronoi.error("has more grains than order parameters and no GrainTracker, which is not supported")
         return Voronoi(grains, voronoi.whole("rand_seed", 0), voronoi.number("int_width", 0, least=0))

@@ -54,6 +54,8 @@ def read_history(case: Case, folder: Path) -> History:
     steps = sorted(images or (step for step in volumes if step < len(time)))
     if (images or volumes) and (steps[:1] != [0] or steps[-1] != len(time) - 1):
         raise OutputError("the fields or grain volumes do not span the run")
+    if outputs.volumes and not volumes:
+        raise OutputError("the files of grain volumes are missing")
     if volumes and (missing := [step for step in steps if step not in volumes]):
         raise OutputError(f"the grain volumes of step {missing[0]} are missing")
     if len({len(each) for each in volumes.values()}) > 1 and images:

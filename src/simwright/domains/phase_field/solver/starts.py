@@ -14,12 +14,6 @@ from simwright.domains.phase_field.solver.polycrystal import Polycrystal
 from simwright.domains.phase_field.solver.stencil import kernel
 
 
-def voronoi_centres(count: int, seed: int, size: tuple[float, ...]) -> NDArray[np.float64]:
-    """The centres of `PolycrystalVoronoi`: MT19937, two 32-bit outputs a real, three reals a grain even in 2D."""
-    words = np.random.RandomState(seed).randint(0, 2**32, (count, 3, 2), dtype=np.uint32)
-    return (words @ [2.0**-32, 2.0**-64])[:, : len(size)] * size
-
-
 def voronoi(grid: Grid, centres: NDArray[np.float64], width: float, threads: int) -> Polycrystal:
     """`width` is MOOSE's `int_width`, above 0: the width of a tanh profile, which is cut off at that distance."""
     periods = np.multiply(grid.size, grid.periodic)

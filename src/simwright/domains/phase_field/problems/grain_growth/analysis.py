@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simwright.core.findings import Findings, Result
-from simwright.domains.phase_field.problems.grain_growth import evidence, invariants
+from simwright.domains.phase_field.problems.grain_growth import evidence, identity, invariants
 from simwright.domains.phase_field.problems.grain_growth.history import Floats, History
 from simwright.domains.phase_field.problems.grain_growth.motion import Motion, observe
 from simwright.domains.phase_field.problems.grain_growth.problem import GrainGrowth
@@ -36,9 +36,14 @@ def analyse(problem: GrainGrowth, history: History) -> Findings:
     else:
         time = history.time[[frame.step for frame in history.frames]]
         counts = np.array([float(np.count_nonzero(volumes)) for volumes in motion.volumes])
-    checks = [integrity, *invariants.checks(problem, history, motion, time, counts)]
+    checks = [integrity, *identity.checks(problem, history), *invariants.checks(problem, history, motion, time, counts)]
     details = Details(history, motion, time, counts)
-    return Findings(_results(problem, details), checks + evidence.checks(problem, motion, counts), details)
+    findings = Findings(_results(problem, details), checks + evidence.checks(problem, motion, counts), details)
+    if counts[-1] < min(3, counts[0]) and problem.start != "circle":
+        findings.notes.append(
+            "A run ends with one or two grains, so its final size is that of the box, not of the material."
+        )
+    return findings
 
 
 def _listed(values: Floats, unit: str) -> Result:
@@ -72,9 +77,11 @@ def _results(problem: GrainGrowth, details: Details) -> dict[str, Result]:
         results["mean_size"] = _listed(sizes, "nm")
         parabola = invariants.fit_parabola(time, counts, dimension, invariants.coarsening_ends(time, counts))
         rate = float(diameter(box, dimension)) ** 2 * parabola.slope if parabola else 0.0
-        lost = max(counts[0] - counts[-1], 1)
+        # Where no grain went, the error is the rate at which one would have.
+        one = float(sizes[0] ** 2 * 2 / dimension / counts[0] / time[-1])
+        error = rate / math.sqrt(counts[0] - counts[-1]) if parabola and counts[0] > counts[-1] else one
         note = "k of d² = d0² + k t, fitted to the count. The error is the counting noise of the grains that vanished."
-        results["coarsening_rate"] = _rounded(rate, "nm^2/ns", rate / math.sqrt(lost) if parabola else None, note)
+        results["coarsening_rate"] = _rounded(rate, "nm^2/ns", error, note)
     if volumes:
         results["final_sizes"] = _listed(np.sort(diameter(volumes[-1][volumes[-1] > 0], dimension)), "nm")
     if images := [frame.image for frame in details.history.frames if frame.image]:

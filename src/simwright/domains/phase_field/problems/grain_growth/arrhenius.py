@@ -80,7 +80,8 @@ def _count_line(points: Sequence[Solved]) -> Line | None:
     slopes = {}
     for point in points:
         details = point.findings.details
-        if parabola := fit_parabola(details.time, details.counts, 2, details.time[-1]):
+        parabola = fit_parabola(details.time, details.counts, 2, details.time[-1])
+        if parabola and parabola.r_squared > 0.5 and details.counts[-1] > 1:
             slopes[1 / (BOLTZMANN * point.problem.temperature)] = np.log(abs(parabola.slope))
     return Line(np.array([*slopes]), np.array([*slopes.values()])) if len(slopes) > 1 else None
 

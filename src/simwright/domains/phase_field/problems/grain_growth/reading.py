@@ -30,7 +30,9 @@ def _answer(points: Sequence[Solved], series: Sequence[Series]) -> str:
             sizes = [f"{results[name].value:.3g}" for name in ("initial_mean_size", "final_mean_size")]
             text += f" The mean size grows from {float(sizes[0]):g} to {float(sizes[1]):g} nm."
         return text
-    shown = points if len(points) <= 5 else [points[0], points[-1]]
+    by_count = sorted(points, key=lambda point: -int(str(point.findings.results["final_grains"].value)))
+    shown = points if len(points) <= 5 else [by_count[0], by_count[-1]]
+    opening += "" if len(points) <= 5 else f", at the two extremes of {len(points)} runs"
     text = f"{opening}: {'; '.join(f'{_outcome(point)} ({point.label})' for point in shown)}."
     energies = [each.findings.results["activation_energy"] for each in series if each.findings.results]
     return text + (f" The activation energy is {energies[0]}." if len(energies) == 1 else "")
