@@ -4,9 +4,11 @@ Each entry is a list of phrases, separated by commas. A phrase is a regular expr
 a space also stands for a hyphen or for nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
+
+from simwright.core.errors import Question
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,33 @@ class Words:
     """Names that mean this field only if another is stated too: phrase -> (that field, what to ask otherwise)."""
 
 
+@dataclass
+class Clauses:
+    """What a `ClauseReader` made of a request."""
+
+    values: dict[str, list[Any]] = field(default_factory=dict)
+    """Written values by field. Several make a sweep."""
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    """The parts of the text that it has used or asked about. The planner asks about the rest, filler aside."""
+    study: dict[str, Any] | None = None
+    """A study other than a sweep."""
+    notes: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+
+class ClauseReader(Protocol):
+    """Reads requests for problems whose fields are nested, so that `Words` cannot describe them."""
+
+    def choose(self, text: str) -> str | None:
+        """The kind of problem that the text asks for, if it is one of this reader's."""
+
+    def read(self, kind: str, text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | None) -> Clauses:
+        """With `earlier`, the text changes those values."""
+
+    def advice(self, kind: str) -> str:
+        """What to do about a request that cannot be read."""
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """What a problem declares beside its fields."""
@@ -49,3 +78,5 @@ class Vocabulary:
     """Result name -> phrases that ask for it."""
     lacks: Mapping[str, str] = field(default_factory=dict)
     """Why the problem cannot do it -> phrases that ask for it."""
+    reader: ClauseReader | None = None
+    """Reads the fields in place of their `Words`."""

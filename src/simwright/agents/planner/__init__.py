@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from simwright.agents.planner.amounts import place_amounts
 from simwright.agents.planner.audit import audit
+from simwright.agents.planner.clauses import read_clauses
 from simwright.agents.planner.draft import Draft
 from simwright.agents.planner.phrases import read_phrases
 from simwright.agents.planner.sentence import LEAVE_OUT, UNPLACED, Reading, Sentence
@@ -17,6 +18,7 @@ from simwright.toolkit import registry
 __all__ = ["Draft", "answer", "read"]
 
 LONGEST_REQUEST = 4000
+_LEFT_OUT = "Left out on request: "
 _LEAVE_OUT = re.compile(
     r"(?i)(?:(?:yes|ok|okay|please|just)[, ]+)*(?:leave (?:it|them|that) out|(?:ignore|skip|drop|omit) (?:it|them|that)"
     r"|(?:ignore|skip)$|(?:run |go ahead |continue |proceed )?(?:the rest )?without (?:it|them|that))[\s,.;]*(?:and\b)?"
@@ -45,24 +47,61 @@ def _named(text: str) -> list[type[Problem]]:
     return [kind for kind in registry.problems().values() if mentions(kind.vocabulary.names, text)]
 
 
+def _chosen(text: str) -> list[type[Problem]]:
+    kinds = registry.problems().values()
+    choices = {reader.choose(text) for reader in {kind.vocabulary.reader for kind in kinds} if reader}
+    return [kind for kind in kinds if kind.kind in choices]
+
+
 def _meant(text: str) -> list[type[Problem]]:
-    """The problems that the text names, else those it hints at, else those that can place its values."""
+    """The problems that the text names, else hints at, else that a reader chooses, else that can place its values."""
 
     def takes_most(kind: type[Problem]) -> bool:
         reading = _read(kind, text)
         return len(reading.values) > 0.5 * sum(question.field == "request" for question in reading.questions)
 
     kinds = [kind for kind in registry.problems().values() if kind.vocabulary.hints]
-    return _named(text) or [k for k in kinds if mentions(k.vocabulary.hints, text)] or list(filter(takes_most, kinds))
+    return (
+        _named(text)
+        or [kind for kind in kinds if mentions(kind.vocabulary.hints, text)]
+        or _chosen(text)
+        or list(filter(takes_most, kinds))
+    )
 
 
-def read(request: str, earlier: Plan | None = None) -> Draft:
+def _change(draft: Draft, text: str, asked: Sequence[str] = ()) -> Reading:
+    kind = registry.problem(draft.kind)
+    if kind.vocabulary.reader:
+        return read_clauses(kind, text, draft.files, draft.values)
+    return _read(kind, text, True, asked)
+
+
+def _start(kind: type[Problem], text: str, files: Sequence[str]) -> Draft:
+    draft = Draft(request=text, kind=kind.kind, files=list(files))
+    draft.absorb(read_clauses(kind, text, files) if kind.vocabulary.reader else _read(kind, text))
+    return draft
+
+
+def _read_again(draft: Draft) -> Draft:
+    """The request and its answers as one text, for an answer that completes a clause, such as a missing size."""
+    again = _start(registry.problem(draft.kind), draft.request.replace(" → ", "; "), draft.files)
+    left_out = [note for note in draft.notes if note.startswith(_LEFT_OUT)]
+    again.open = [question for question in again.open if _left_out(question) not in left_out]
+    again.request, again.notes = draft.request, again.notes + left_out
+    return again
+
+
+def _left_out(question: Question) -> str:
+    return _LEFT_OUT + question.text.partition("\n")[0].removesuffix(" Should I run the rest without it?")
+
+
+def read(request: str, earlier: Plan | None = None, files: Sequence[str] = ()) -> Draft:
     """With `earlier`, the request is a change to that plan."""
     text = _clean(request)
     if earlier is not None:
         draft = Draft.of(earlier)
         kind = registry.problem(draft.kind)
-        reading = _read(kind, text, follow_up=True)
+        reading = _change(draft, text)
         inherited, draft.outputs = draft.outputs, []
         draft.absorb(reading)
         # A result that needs a sweep is no longer asked for once the change has removed that sweep.
@@ -76,10 +115,8 @@ def read(request: str, earlier: Plan | None = None) -> Draft:
     if len(kinds) != 1:
         options = [kind.kind.replace("_", " ") for kind in kinds or registry.problems().values()]
         text_ = f"I cannot tell which problem this is. I can simulate: {', '.join(options)}. Which do you want?"
-        return Draft(request=text, open=[Question(field="kind", text=text_, options=options)])
-    draft = Draft(request=text, kind=kinds[0].kind)
-    draft.absorb(_read(kinds[0], text))
-    return draft
+        return Draft(request=text, files=list(files), open=[Question(field="kind", text=text_, options=options)])
+    return _start(kinds[0], text, files)
 
 
 def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
@@ -98,9 +135,11 @@ def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
         text = offered[0].options[0]
     if draft.kind is None:
         chosen = any(text.lower() in question.options for question in questions)
-        return read(f"{text}: {draft.request}" if chosen else text)
+        return read(f"{text}: {draft.request}" if chosen else text, files=draft.files)
     if _named(text):
         return read(text)
+    if _chosen(text) and not draft.files and not (whole := read(text)).open:
+        return whole
 
     draft = draft.model_copy(deep=True)
     draft.request = f"{draft.request} → {text}"
@@ -111,14 +150,17 @@ def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
         for question in dropped:
             if question in draft.open:
                 draft.open.remove(question)
-                draft.notes.append(
-                    f"Left out on request: {question.text.removesuffix(' Should I run the rest without it?')}"
-                )
+                draft.notes.append(_left_out(question))
             else:
                 draft.values.pop(question.field, None)
         text = f"{text[: leave.start()]} {text[leave.end() :]}".strip(" ,;.")
     if text:
-        reading = _read(registry.problem(draft.kind), text, True, [question.field for question in questions])
+        reading = _change(draft, text, [question.field for question in questions])
+        if reading.questions and registry.problem(draft.kind).vocabulary.reader and not (draft.follows or leave):
+            again = _read_again(draft)
+            if new := [question for question in again.open if question not in draft.open]:
+                raise NeedsAnswer(*new)
+            return again
         if reading.questions:
             raise NeedsAnswer(*reading.questions)
         if reading.values:

@@ -11,6 +11,7 @@ from simwright.core.plan import Plan, Step
 from simwright.core.problem import Assumption
 from simwright.core.units import NUMBER
 from simwright.core.vocabulary import Words
+from simwright.studies.converge import Converge
 from simwright.studies.sweep import Sweep
 from simwright.toolkit import registry
 
@@ -33,6 +34,11 @@ class Draft(BaseModel):
     engine: str | None = None
     values: dict[str, list[Any]] = {}
     paired: bool = False
+    study: dict[str, Any] | None = None
+    """A study other than a sweep."""
+    files: list[str] = []
+    follows: bool = False
+    """It changes an earlier plan, so its request alone does not say everything."""
     outputs: list[str] = []
     assumed: dict[str, Assumption] = {}
     notes: list[str] = []
@@ -41,11 +47,14 @@ class Draft(BaseModel):
     @classmethod
     def of(cls, plan: Plan) -> Self:
         step, study = plan.steps[0], plan.steps[0].study or {"kind": Sweep.kind, "vary": {}}
-        if len(plan.steps) > 1 or step.input or study["kind"] != Sweep.kind:
+        if len(plan.steps) > 1 or step.input or study["kind"] not in (Sweep.kind, Converge.kind):
             raise InputError("Only a campaign of one planned step can be changed in words. Edit its plan.yaml instead.")
-        values = {name: [value] for name, value in step.problem.items() if name != "kind"} | study["vary"]
+        values = {name: [value] for name, value in step.problem.items() if name != "kind"} | study.get("vary", {})
         draft = cls(request=plan.request, kind=step.problem["kind"], engine=step.engine, values=values)
         draft.paired, draft.outputs, draft.assumed = study.get("combine") == "zip", step.outputs, step.assumed
+        draft.study, draft.follows = None if study["kind"] == Sweep.kind else study, True
+        if registry.problem(draft.kind).vocabulary.reader:
+            draft.notes = list(step.notes)  # they explain the geometry and conditions, which are inherited
         return draft
 
     def absorb(self, reading: Reading) -> None:
@@ -65,6 +74,7 @@ class Draft(BaseModel):
             else:
                 self.open.append(Question(field=name, text=f"What should the {name.replace('_', ' ')} be instead?"))
         self.paired |= reading.paired
+        self.study = reading.study or self.study
         self.outputs = list(dict.fromkeys(self.outputs + reading.outputs))
         self.notes += reading.notes
         self.open += reading.questions
@@ -86,12 +96,18 @@ class Draft(BaseModel):
                 " mean?"
             )
             raise NeedsAnswer(Question(field=list(vary)[-1], text=text.replace("_", " ")))
+        if self.study and vary:
+            name = next(iter(vary))
+            text = (
+                f"A {self.study['kind']} study takes one {said(name)}, but you give {typed(vary[name])}. Which is it?"
+            )
+            raise NeedsAnswer(Question(field=name, text=text))
         study = {"kind": Sweep.kind, "vary": vary} | ({"combine": "zip"} if self.paired and len(vary) > 1 else {})
         step = Step(
             name=self.kind.rpartition("_")[2],
             engine=fixed.pop("engine", self.engine),
             problem={"kind": self.kind, **fixed},
-            study=study if vary else None,
+            study=study if vary else self.study,
             outputs=self.outputs,
             assumed=self.assumed,
             notes=self.notes,

@@ -27,6 +27,7 @@ class Reading:
     outputs: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    study: dict[str, Any] | None = None
     paired: bool = False
     sums: bool = False
     """It says "add", which could also mean an increase."""

@@ -1,0 +1,48 @@
+"""Lets a problem's own reader take its clauses, and asks about whatever that leaves which is not filler."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from simwright.agents.planner.english import is_filler
+from simwright.agents.planner.sentence import LEAVE_OUT, Reading, said
+from simwright.agents.planner.tokens import Token, tokenise
+from simwright.core.errors import Question
+from simwright.core.problem import Problem
+
+_MEANINGFUL = ("not", "instead", "off", "qualifier", "vary", "trend", "or", "pair", "also", "unknown")
+
+
+def read_clauses(
+    kind: type[Problem], text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | None = None
+) -> Reading:
+    reader = kind.vocabulary.reader
+    assert reader is not None
+    clauses = reader.read(kind.kind, text, files, earlier)
+    reading = Reading(clauses.values, notes=clauses.notes, questions=clauses.questions, study=clauses.study)
+    rest = text
+    for start, end in clauses.spans:
+        rest = rest[:start] + ";" * (end - start) + rest[end:]
+    tokens = tokenise(kind, rest)
+    if engines := [engine for token in tokens for engine in token.get("engine")]:
+        reading.values["engine"] = list(dict.fromkeys(engines))
+    for stray, group in groupby(tokens, key=lambda token: _is_stray(token, earlier is not None)):
+        if stray:
+            run = list(group)
+            quoted = text[run[0].start : run[-1].end][:80]
+            asked = f"I cannot place '{quoted}' in this {said(kind.kind)} problem. Should I run the rest without it?"
+            reading.questions.append(Question(field="request", text=asked, options=[LEAVE_OUT]))
+    if reading.questions:
+        last = reading.questions[-1]
+        reading.questions[-1] = last.model_copy(update={"text": f"{last.text}\n{reader.advice(kind.kind)}"})
+    return reading
+
+
+def _is_stray(token: Token, follow_up: bool) -> bool:
+    if token.amount or (len(token.text) == 1 and token.text.isalpha() and token.text not in "aAIi"):
+        return True
+    if token.has("engine", "mark", "idle") or (follow_up and token.text.lower() in ("same", "instead")):
+        return False
+    if token.has(*_MEANINGFUL) and (follow_up or not token.has("also")):
+        return True
+    return not (token.has("link", "and", "again", "also") or all(map(is_filler, token.text.split())))

@@ -1,0 +1,60 @@
+"""Which problem a request asks for, and the plan file to offer when words are not enough."""
+
+import re
+
+FILE = r"[\w./~-]+\.(?:msh|inp|step|stp)\b"
+_MODES = r"\b(?:modes?\b|modal|frequenc|eigen|resonan|vibrat)"
+_BODY = rf"\b(?:rod|bar|plate|wall|slab|beam|bracket|block|cube|square|rectang|dis[ck]|mesh\b|part\b)|{FILE}"
+_HOT = r"\d\s*(?:°|deg|[CK]\b|kelvin|celsius)"
+
+# The first kind whose patterns are all found. A kind that is not read in words is here so that it gets its plan file.
+_SIGNS = (
+    ("pde", r"^pde:"),
+    ("reaction_diffusion", r"reaction[ -]diffusion|turing pattern"),
+    ("convection_diffusion", r"(?:convection|advection)[ -]diffusion"),
+    ("magnetostatics", r"magnetostatic"),
+    ("hyperelasticity", r"hyperelastic|neo[ -]?hooke"),
+    ("plasticity", r"^plasticity:|elasto-?plastic"),
+    ("contact", r"^contact:|hertz(?:ian)? contact"),
+    ("wave", r"^wave:|wave equation"),
+    ("stokes", r"(?<!navier[ -])stokes|creeping flow"),
+    ("navier_stokes", r"navier|\blid\b|driven cavity|reynolds|flow (?:past|around|through a (?:pipe|channel))"),
+    ("helmholtz", r"helmholtz|\bdrum"),
+    ("helmholtz", r"membrane|laplac|acoustic", _MODES),
+    ("maxwell", r"maxwell|resonator"),
+    ("maxwell", r"cavity|electromagnetic", _MODES),
+    ("poisson", r"poisson(?!(?:['’]?s)? ratio)|laplace|[Δ∆]\s*u|∇(?:²|\^2)\s*u|\bu''"),
+    ("vibration", r"^vibration:|natural frequenc|modal analysis"),
+    ("vibration", rf"cantilever|{_BODY}", _MODES),
+    ("elasticity", r"cantilever|\belasticity"),
+    ("elasticity", _BODY, r"\b(?:tension|tensile|clamped|deflect|pulled|traction|stress concentration|young)"),
+    ("elasticity", r"\b(?:fix|fixed|clamp|clamped)\b", r"\d\s*(?:k?N|[kMG]Pa)\b"),
+    ("heat", r"^heat:|heat (?:conduction|equation|transfer)|\bconduction|temperature (?:distribution|profile|field)"),
+    ("heat", _HOT, r"insulat|convect|radiat|conductivity|\bW/"),
+    ("heat", _HOT, _BODY, r"\b(?:ends?|edges?|faces?|left|right)\b"),
+)
+_SQUARE = "geometry: {unit: m, shape: rectangle, size: [1, 1]}"
+_PLAIN = "geometry: {shape: rectangle, size: [1, 1]}"
+_STEPS = {
+    "poisson": f"{_PLAIN}, source: 1, conditions: [{{at: all, value: 0}}]",
+    "heat": f"{_SQUARE}, material: steel, conditions: [{{at: left, temperature: 0 °C}}, {{at: top, heat_flux: 1 W/m^2}}]",
+    "elasticity": f"{_SQUARE}, material: steel, conditions: [{{at: left, fixed: true}}, {{at: top, pressure: 1 MPa}}]",
+    "vibration": f"{_SQUARE}, material: steel, conditions: [{{at: left, fixed: true}}], modes: 4",
+    "stokes": f"{_PLAIN}, viscosity: 1, conditions: [{{at: top, velocity: [1, 0]}}]",
+    "navier_stokes": f"{_PLAIN}, density: 1, viscosity: 0.01, conditions: [{{at: top, velocity: [1, 0]}}]",
+    "helmholtz": f"{_PLAIN}, conditions: [{{at: all, value: 0}}], modes: 4",
+    "maxwell": f"{_SQUARE}, modes: 4",
+}
+READABLE = frozenset(_STEPS)
+
+
+def choose(text: str) -> str | None:
+    return next((kind for kind, *signs in _SIGNS if all(re.search(sign, text, re.I) for sign in signs)), None)
+
+
+def advice(kind: str) -> str:
+    more = f"`simwright problems {kind}` lists the fields, and examples/fem has whole plans."
+    if kind not in _STEPS:
+        return f"Write a plan file and run that: {more}"
+    step = f"steps: [{{name: {kind}, problem: {{kind: {kind}, {_STEPS[kind]}}}}}]"
+    return f"A plan file can say more than a sentence. Save this as plan.yaml, edit it and run it:\n  {step}\n{more}"
