@@ -1,0 +1,175 @@
+"""Results with their errors, and the checks, from the levels of a finite-element run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from simwright.core.errors import OutputError
+from simwright.core.findings import Check, Findings, Result
+from simwright.domains.fem.problems import estimates, wanted
+from simwright.domains.fem.problems.base import FiniteElementProblem
+
+_FINITE = Check(name="numerical_integrity", tolerance=0, statement="Every value is finite.")
+_ACCURACY = Check(name="accuracy", statement="Refining no longer changes the outputs by more than their tolerance.")
+_EXACT = Check(name="exact_solution", statement="The solution is as close to the exact one as its estimate says.")
+_BALANCE = Check(name="balance", tolerance=2e-3, statement="The supports carry what is applied: force, heat or mass.")
+_MET = Check(name="conditions_met", tolerance=0.1, statement="The solution takes its fixed values.")
+_FIXED_MESH_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What an engine reads. See docs/finite-elements.md for the levels."""
+
+    folder: Path
+    levels: list[dict[str, Any]]
+    reported: int
+    balances: Mapping[str, float]
+    unmet: float
+    monitors: Mapping[str, float]
+
+
+def _numbers(data: Any) -> list[float]:
+    if isinstance(data, dict | list):
+        return [number for item in (data.values() if isinstance(data, dict) else data) for number in _numbers(item)]
+    return [data] if isinstance(data, float) else []
+
+
+def analyse(problem: FiniteElementProblem, solution: Solution) -> Findings:
+    level = solution.levels[solution.reported]
+    bad = sum(not math.isfinite(n) for n in _numbers([solution.levels[solution.reported :], dict(solution.balances), dict(solution.monitors)]))
+    finite = _FINITE.judge(bad, f"{bad or 'No'} values are NaN or infinite.", "a formula divides by zero, or the solver diverged.")
+    if bad:
+        return Findings(checks=[finite])
+    findings = Findings(checks=[finite], details=solution)
+    tolerance = problem.tolerance or _FIXED_MESH_TOLERANCE
+    errors: dict[str, float] = {}
+    try:
+        for each in wanted.resolve(problem):
+            _add_output(findings, errors, each, solution)
+        _add_modes(findings, errors, problem, solution)
+    except KeyError as missing:
+        raise OutputError(f"the results lack {missing}") from None
+
+    changes = [each["field_change"] for each in solution.levels[1:]]
+    field_error = None if problem.model.modes else _reported_error(changes, solution)
+    if field_error is not None and math.isfinite(field_error):
+        note = "The estimated relative error of the whole field, in the L2 norm."
+        findings.results["estimated_field_error"] = Result(value=float(f"{field_error:.2g}"), note=note)
+    if level["errors"]:
+        _add_exact(findings, level["errors"], field_error if problem.estimate else None, tolerance)
+        errors["l2_error"] = field_error or math.inf
+    if not errors and not findings.headline and field_error is not None:
+        errors["estimated_field_error"] = field_error
+        findings.headline += ["estimated_field_error"] * math.isfinite(field_error)
+    findings.results |= {name: Result(value=level[name]) for name in ("unknowns", "elements", "order")}
+    findings.checks += _accuracy(problem, errors, tolerance)
+    if not problem.model.modes:
+        findings.checks += _sanity(problem, solution)
+    return findings
+
+
+def _reported_error(changes: list[float], solution: Solution) -> float:
+    """Where better solutions follow the reported one, its error is the way to the best plus the error of that."""
+    return estimates.from_changes(changes) + sum(changes[solution.reported :])
+
+
+def _estimate(name: str, solution: Solution) -> tuple[dict[str, Any], float, bool]:
+    history = [level["outputs"][name] for level in solution.levels]
+    values, own = [each["value"] for each in history], history[solution.reported]
+    singular = estimates.estimate(values, own["scale"], [each["size"] for each in history]).singular
+    return own, _reported_error(estimates.changes_of(values, own["scale"]), solution), singular
+
+
+def _result(value: Any, error: float, unit: str, note: str = "") -> Result:
+    return Result(value=value, unit=unit, error=float(f"{error:.2g}") if math.isfinite(error) else None, note=note)
+
+
+def _add_output(findings: Findings, errors: dict[str, float], each: wanted.Wanted, solution: Solution) -> None:
+    own, error, singular = _estimate(each.name, solution)
+    name, value = each.name, own["value"]
+    if singular or value is None:
+        place = f" at ({', '.join(f'{c:.4g}' for c in own['place'] or each.place[0])})" if singular else ""
+        why = (
+            f"It grows without bound{place} as the mesh is refined, as at a sharp inner corner or the end of a support."
+            " Round the corner, or ask for a value away from it, a mean or a force."
+            if singular
+            else "The quantity does not go through two full cycles in the time that is counted. A longer run may show them."
+        )
+        findings.results[name] = Result(value="singular" if singular else "no oscillation", note=why)
+        findings.checks.append(_ACCURACY.model_copy(update={"covers": (name,), "title": name.replace("_", " ")}).skip(why))
+        findings.headline.append(name)
+        return
+    errors[name] = error
+    absolute = error * own["scale"] / abs(each.slope)
+    if isinstance(value, list):
+        findings.results[name] = _result([float(f"{(v - each.offset) / each.slope:.9g}") for v in value], absolute, each.unit)
+        findings.results |= _axis(each, len(value), solution)
+        return
+    findings.results[name] = _result(float(f"{(value - each.offset) / each.slope:.12g}"), absolute, each.unit)
+    findings.headline.append(name)
+    if own["place"] and not each.output.over_time:
+        findings.results[f"{name}_at"] = Result(value=[float(f"{c:.5g}") for c in own["place"]], unit=each.length)
+
+
+def _axis(each: wanted.Wanted, count: int, solution: Solution) -> dict[str, Result]:
+    if each.output.over_time:
+        start, end, name, unit = each.after, each.end, "time", "s" if each.length else ""
+    else:
+        start, end, name, unit = 0.0, math.dist(*each.place), "distance", each.length
+    return {f"{each.name}_{name}": Result(value=[start + (end - start) * i / (count - 1) for i in range(count)], unit=unit)}
+
+
+def _add_modes(findings: Findings, errors: dict[str, float], problem: FiniteElementProblem, solution: Solution) -> None:
+    has_units = bool(problem.geometry.unit)
+    kinds = {"eigenvalue": "1/s^2" * has_units, "frequency": "Hz" * has_units}
+    main = "frequency" if has_units or problem.kind == "vibration" else "eigenvalue"
+    for number in range(1, problem.model.modes + 1):
+        own, error, _ = _estimate(f"eigenvalue_{number}", solution)
+        frequency = math.sqrt(max(own["value"], 0)) / (2 * math.pi)
+        for kind, value, share in (("eigenvalue", own["value"], error), ("frequency", frequency, error / 2)):
+            findings.results[f"{kind}_{number}"] = _result(float(f"{value:.12g}"), share * abs(value), kinds[kind])
+        errors[f"{main}_{number}"] = error
+        findings.headline += [f"{main}_{number}"] * (number <= 6)
+    for kind, plural in (("eigenvalue", "eigenvalues"), ("frequency", "frequencies")) if problem.model.modes else ():
+        each = [findings.results[f"{kind}_{number}"] for number in range(1, problem.model.modes + 1)]
+        findings.results[plural] = _result([r.value for r in each], max(r.error or math.inf for r in each), kinds[kind])
+
+
+def _add_exact(findings: Findings, errors: Mapping[str, float], estimated: float | None, tolerance: float) -> None:
+    findings.results |= {name: Result(value=float(f"{value:.4g}")) for name, value in errors.items()}
+    findings.headline += list(errors)
+    check = _EXACT.model_copy(update={"covers": tuple(errors)})
+    if estimated is None or not math.isfinite(estimated):
+        findings.checks.append(check.skip("It needs an error estimate."))
+        return
+    check = check.model_copy(update={"tolerance": float(f"{max(5 * estimated, tolerance):.2g}")})
+    found = f"The relative L2 error is {errors['l2_error']:.2g}, and {estimated:.2g} was estimated."
+    findings.checks.append(check.judge(errors["l2_error"], found, "the given solution does not solve these equations and conditions."))
+
+
+def _accuracy(problem: FiniteElementProblem, errors: Mapping[str, float], tolerance: float) -> list[Check]:
+    if not errors:
+        return []
+    name = max(errors, key=lambda each: errors[each])
+    check = _ACCURACY.model_copy(update={"covers": tuple(errors), "tolerance": tolerance})
+    if errors[name] <= tolerance:
+        return [check.judge(errors[name], f"The largest estimated relative error is {errors[name]:.2g}, of {name}.", "")]
+    if not problem.estimate:
+        return [check.skip("The error was not estimated.")]
+    remedy = "A finer mesh or a higher order" if problem.mesh_size else "A looser tolerance, or a smoother geometry or output,"
+    return [check.skip(f"The estimated error of {name} is still {errors[name]:.2g}, for a tolerance of {tolerance:g}. {remedy} would do.")]
+
+
+def _sanity(problem: FiniteElementProblem, solution: Solution) -> list[Check]:
+    checks = []
+    if solution.balances:
+        name = max(solution.balances, key=lambda each: solution.balances[each])
+        found = f"The equation for {name} is out of balance by {solution.balances[name]:.1g} of all that flows."
+        checks.append(_BALANCE.judge(solution.balances[name], found, "the solver stopped early, or the problem has no solution."))
+    if problem.model.fixed:
+        found = f"It misses them by {solution.unmet:.1g} of its own size."
+        checks.append(_MET.judge(solution.unmet, found, "conditions contradict each other, or vary too fast for the mesh."))
+    return checks + problem.range_checks(solution.monitors)

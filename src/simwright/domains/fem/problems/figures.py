@@ -1,0 +1,78 @@
+"""The figures and the plain-language reading of a finite-element study."""
+
+from collections.abc import Iterator, Sequence
+
+from simwright.core.problem import Figure, Solved
+from simwright.domains.fem.problems import estimates
+from simwright.domains.fem.problems.pictures import draw_fields
+from simwright.domains.fem.problems.wanted import shown_unit
+from simwright.toolkit.figures import charts, colours, convergence_chart, legend
+
+
+def draw(points: Sequence[Solved]) -> Iterator[Figure]:
+    last = points[-1]
+    problem, solution = last.problem, last.findings.details
+    model, length = problem.model, problem.geometry.unit or ""
+    labels = {name: shown_unit(problem, model.quantities[name].unit).replace("degC", "°C") for name in model.shown}
+    if model.modes:
+        labels = {f"mode_{number}": "" for number in range(1, min(model.modes, 6) + 1)}
+    moves = "displacement" if "displacement" in labels else None
+    for figure in draw_fields(solution.folder, labels, length, moves, bool(model.modes)):
+        yield Figure(figure.name, f"{last.label}: {figure.caption}" if len(points) > 1 else figure.caption, figure.canvas)
+    yield from _curves(points)
+    if len(points) > 1:
+        yield from _trend(points)
+
+    unknowns, histories = [level["unknowns"] for level in solution.levels], {}
+    for name, own in solution.levels[-1]["outputs"].items():
+        changes = estimates.changes_of([level["outputs"][name]["value"] for level in solution.levels], own["scale"])
+        histories[name] = unknowns[1:], [change if change < float("inf") else 0 for change in changes]
+    if solution.levels[-1]["errors"]:
+        histories = {"true L2 error": (unknowns, [level["errors"]["l2_error"] for level in solution.levels]), **histories}
+    if len(unknowns) > 1 and (chart := convergence_chart(histories, "number of unknowns")):
+        yield Figure("refinement", "How much each output still changed as the order and the mesh were refined.", chart)
+
+
+def _label(name: str, unit: str) -> str:
+    return name.replace("_", " ") + (f" ({unit.replace('degC', '°C')})" if unit else "")
+
+
+def _curves(points: Sequence[Solved]) -> Iterator[Figure]:
+    results = points[-1].findings.results
+    pairs = [(name, axis) for name in results for axis in ("distance", "time") if f"{name}_{axis}" in results]
+    for start in range(0, len(pairs[:8]), 2):
+        shown = pairs[start : start + 2]
+        figure, axes = charts(*((_label(a, results[f"{n}_{a}"].unit), _label(n, results[n].unit)) for n, a in shown))
+        for chart, (name, axis) in zip(axes, shown, strict=True):
+            for point, colour in zip(points[:12], colours(len(points[:12])), strict=True):
+                own = point.findings.results
+                chart.plot(own[f"{name}_{axis}"].value, own[name].value, color=colour, label=point.label or None)
+            legend(chart)
+        yield Figure(f"curves-{start // 2 + 1}", f"Curves: {', '.join(_label(name, '') for name, _ in shown)}.", figure)
+
+
+def _trend(points: Sequence[Solved]) -> Iterator[Figure]:
+    names = [n for n in points[0].findings.headline if all(isinstance(p.findings.results[n].value, float) for p in points if n in p.findings.results)]
+    names = [name for name in names if all(name in point.findings.results for point in points)][:2]
+    if names and len(points) <= 12:
+        figure, axes = charts(*(("", _label(name, points[0].findings.results[name].unit)) for name in names))
+        for chart, name in zip(axes, names, strict=True):
+            chart.plot([point.findings.results[name].value for point in points], "o", color=colours(1)[0])
+            chart.set_xticks(range(len(points)), [point.label[-14:] for point in points], fontsize=8, parse_math=False)
+        yield Figure("sweep", "The results of each run.", figure)
+
+
+def explain(points: Sequence[Solved]) -> list[str]:
+    last = points[-1]
+    findings, problem = last.findings, last.problem
+    said = "; ".join(f"{_label(name, '')} is {findings.results[name]}" for name in findings.headline).replace("degC", "°C")
+    answer = f"{last.label}: {said}." if len(points) > 1 else f"{said[:1].upper()}{said[1:]}."
+    levels, level = findings.details.levels, findings.details.levels[findings.details.reported]
+    method = f"The result is from {level['elements']:,} elements of order {level['order']}, with {level['unknowns']:,} unknowns."
+    if len(levels) > 1:
+        method += f" The problem was solved {len(levels)} times, ever more finely, and each error is estimated from how its result still changed."
+    scope = (
+        "The errors cover the mesh, the order and the time steps. They do not cover the model: the properties, the loads and"
+        f" the supports are taken as given, and a boundary without a condition is {problem.unsaid}."
+    )
+    return [answer if said else "The results are the curves below.", " ".join((problem.__doc__ or "").split()), method, scope]

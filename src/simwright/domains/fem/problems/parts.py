@@ -1,0 +1,152 @@
+"""How geometry, conditions and outputs are said, for all physics. Coordinates are in the geometry's unit."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from simwright.core import units
+
+Scalar = float | str
+Value = Scalar | list[Scalar]
+"""A number or a formula in x, y, z and t, with a unit after it unless the problem has none: "100 sin(pi t / 40) °C"."""
+Property = Value | dict[str, Value]
+"""One value, or one for each region."""
+Numbers = Annotated[list[float], BeforeValidator(lambda v: v if isinstance(v, list) else [v]), Field(max_length=3)]
+Place = str | list[str]
+"""A boundary's name, "all", a position such as "x = 0", or a list of them."""
+
+_NEEDS = {
+    "interval": (1, "size"),
+    "rectangle": (2, "size"),
+    "l_shape": (2, "size"),
+    "disc": (2, "radius"),
+    "ellipse": (2, "radii"),
+    "polygon": (2, "points"),
+    "box": (3, "size"),
+    "cylinder": (3, "radius", "axis"),
+    "sphere": (3, "radius"),
+}
+_MAY_HAVE = {"size": "origin", "radius": "centre", "radii": "centre", "points": "edges"}
+_MEASURES = ("size", "origin", "centre", "radius", "radii", "axis", "points", "edges")
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Shape(Part):
+    shape: Literal["interval", "rectangle", "l_shape", "disc", "ellipse", "polygon", "box", "cylinder", "sphere"] | None = None
+    name: str | None = None
+    size: Numbers | None = None
+    origin: Numbers | None = None
+    centre: Numbers | None = None
+    """Of a cylinder: the centre of its base."""
+    radius: float | None = Field(None, gt=0)
+    radii: Numbers | None = None
+    axis: Numbers | None = None
+    """From the base of a cylinder to its top."""
+    points: list[Numbers] | None = Field(None, min_length=3, max_length=2000)
+    edges: list[str] | None = None
+    """Names of a polygon's edges, the first from the first point to the second."""
+
+    @property
+    def dimension(self) -> int | None:
+        return int(_NEEDS[self.shape][0]) if self.shape else None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        needs = [str(name) for name in _NEEDS[self.shape][1:]] if self.shape else []
+        if missing := [name for name in needs if getattr(self, name) is None]:
+            raise ValueError(f"a {self.shape} needs its {missing[0]}")
+        allowed = {*needs, *(_MAY_HAVE.get(name) for name in needs)}
+        if spare := [name for name in _MEASURES if getattr(self, name) is not None and name not in allowed]:
+            raise ValueError(f"a {self.shape or 'part without a shape'} has no {spare[0]}")
+        for vector in filter(None, [self.size, self.origin, self.centre, self.radii, self.axis, *(self.points or [])]):
+            if len(vector) != self.dimension:
+                raise ValueError(f"{vector} should have {self.dimension} numbers for a {self.shape}")
+        if min([*(self.size or []), *(self.radii or []), 1]) <= 0 or (self.axis and not any(self.axis)):
+            raise ValueError(f"the {self.shape} has no extent")
+        if self.edges and len(self.edges) != len(self.points or []):
+            raise ValueError("a polygon needs as many edge names as points")
+        return self
+
+
+Shapes = Annotated[list[Shape], Field(max_length=500)]
+
+
+class Geometry(Shape):
+    """A shape or a file, then what is added, then what is subtracted, then what it is intersected with."""
+
+    unit: str | None = None
+    file: str | None = None
+    add: Shapes = []
+    subtract: Shapes = []
+    intersect: Shapes = []
+    regions: Shapes = []
+    """Named parts of the body, for materials and outputs. The rest is "body"."""
+    axisymmetric: bool = False
+    """x is the radius and y the axis."""
+
+    @model_validator(mode="after")
+    def _is_one_body(self) -> Self:
+        others = [*self.add, *self.subtract, *self.intersect, *self.regions]
+        if (self.shape is None) == (self.file is None):
+            raise ValueError("it needs either a shape or a file")
+        if any(other.dimension != (self.dimension or 3) for other in others):
+            raise ValueError("its shapes differ in dimension")
+        if not all(region.name for region in self.regions):
+            raise ValueError("each region needs a name")
+        if self.unit and not units.compatible(self.unit, "m"):
+            raise ValueError(f"'{self.unit}' is not a unit of length")
+        return self
+
+
+class Condition(Part):
+    """`at` says where. The other keys belong to the physics: `{at: left, temperature: 100 °C}`."""
+
+    model_config = ConfigDict(extra="allow")
+    at: Place
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+MEASURES = ("value", "max", "min", "mean", "integral", "flux", "line")
+
+
+class Output(Part):
+    """One measure of one quantity, which may be a formula: `{max: von_mises}`, `{value: u, at: [0.5, 0.5]}`."""
+
+    name: str | None = Field(None, pattern=r"^[A-Za-z]\w{0,59}$")
+    value: str | None = None
+    max: str | None = None
+    min: str | None = None
+    mean: str | None = None
+    integral: str | None = None
+    flux: str | None = None
+    """What crosses a boundary: heat, a reaction, drag or lift."""
+    line: str | None = None
+    at: list[float] | list[list[float]] | float | Place | None = None
+    """A point for a value, two for a line, else a boundary or a region; the whole body by default."""
+    over_time: Literal["max", "min", "mean", "frequency", "curve"] | None = None
+    """Otherwise it is taken at the end."""
+    after: Scalar | None = None
+    """The time from which `over_time` counts."""
+    times: float = 1.0
+    """A factor, as for a drag coefficient."""
+    unit: str | None = None
+
+    @property
+    def measure(self) -> str:
+        return next(measure for measure in MEASURES if getattr(self, measure) is not None)
+
+    @property
+    def quantity(self) -> str:
+        return str(getattr(self, self.measure))
+
+    @model_validator(mode="after")
+    def _has_one_measure(self) -> Self:
+        if sum(getattr(self, measure) is not None for measure in MEASURES) != 1:
+            raise ValueError(f"an output needs exactly one of {', '.join(MEASURES)}")
+        return self

@@ -1,0 +1,112 @@
+"""Set-ups that have no solution, or no unique one, found before anything runs."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from simwright.core.errors import InputError, Question
+from simwright.domains.fem.problems import wanted
+from simwright.domains.fem.problems.base import FiniteElementProblem
+from simwright.domains.fem.problems.materials import MATERIALS
+from simwright.domains.fem.problems.model import Boundary
+from simwright.domains.fem.problems.weak import WeakForm
+from simwright.domains.fem.solver.places import values_at
+
+
+def objections(problem: FiniteElementProblem) -> Iterator[Question]:
+    """Raises InputError for what is wrong in a single value."""
+    if problem.material and problem.material.lower() not in MATERIALS:
+        text = f"I have no data for {problem.material}, and will not guess. Give its properties, and leave out the material."
+        yield Question(field="material", text=text, options=["leave it out", "steel", "aluminium"])
+        return
+    _check_conditions(problem)
+    model, body = problem.model, problem.body
+    if problem.thickness is not None and (body.dimension != 2 or problem.geometry.axisymmetric):
+        raise InputError("Only a plane 2D body has a thickness.")
+    for name in ("thickness", "mesh_size"):
+        if getattr(problem, name) is not None and problem.scale.number(name, getattr(problem, name), "m") <= 0:
+            raise InputError(f"The {name.replace('_', ' ')} must be above 0.")
+    if problem.order and problem.order <= problem.model_lowest:
+        raise InputError("A flow needs elements of order 2 or more.")
+    for name, value in model.definitions.items():
+        if isinstance(value, dict):
+            covered = {index for region in value for index in body.select_regions(region)}
+            if bare := [min(names) for index, names in enumerate(body.regions) if index not in covered]:
+                raise InputError(f"The {name.replace('_', ' ')} has no value in the region '{bare[0]}'.")
+    weak = WeakForm(model)
+    for unknown in model.equations:
+        list(weak.terms(unknown))
+    wanted.resolve(problem)
+    _check_overlaps(problem)
+    for unknown, advice in model.needs_support.items():
+        if motions := free_motions(problem, unknown):
+            yield Question(field="conditions", text=advice.replace("{motions}", ", ".join(dict.fromkeys(motions))))
+
+
+def _check_conditions(problem: FiniteElementProblem) -> None:
+    for condition in problem.conditions:
+        problem.body.select(condition.at)
+        wrong = [key for key in condition.given if key not in problem.condition_kinds]
+        if wrong or not condition.given:
+            fault = f"has no condition '{wrong[0]}'" if wrong else f"needs something to hold at '{condition.at}'"
+            raise InputError(f"{problem.kind} {fault}. It has: {', '.join(problem.condition_kinds)}.")
+
+
+def _check_overlaps(problem: FiniteElementProblem) -> None:
+    """A load on a fixed value has no effect, and two fixed values contradict each other, unless one is for "all"."""
+    model, body = problem.model, problem.body
+    for first, second in combinations([*model.fixed, *model.loads], 2):
+        same = first.unknown == second.unknown and first.component in (None, second.component) and first in model.fixed
+        if same and first.formula != second.formula and set(body.select(first.at)) & set(body.select(second.at)):
+            if second in model.loads:
+                raise InputError(f"'{second.at}' is loaded, but is also fixed by '{first.at}', so the load would do nothing.")
+            if first.at != "all":
+                raise InputError(f"'{first.at}' and '{second.at}' fix the same boundary to different values.")
+
+
+def free_motions(problem: FiniteElementProblem, unknown: str) -> list[str]:
+    """The ways in which some piece of the body can move, or a field shift, at no cost."""
+    model, body = problem.model, problem.body
+    holding = [each for each in [*model.fixed, *model.supports] if each.unknown == unknown]
+    motions = []
+    for piece in {patch.piece for patch in body.patches}:
+        held = [(each, body.patches[i].points) for each in holding for i in body.select(each.at) if body.patches[i].piece == piece]
+        if model.unknowns[unknown].kind != "vector":
+            motions += [] if held else ["a constant"]
+        else:
+            motions += _rigid_motions(problem, held)
+    return motions
+
+
+def _rigid_motions(problem: FiniteElementProblem, held: list[tuple[Boundary, np.ndarray]]) -> list[str]:
+    body, dimension = problem.body, problem.body.dimension
+    names = ["sliding along x", "sliding along y", "sliding along z", "turning about x", "turning about y", "turning about z"]
+    possible = [1] if problem.geometry.axisymmetric else [0, 1, 5] if dimension == 2 else list(range(6))
+    rows = [np.zeros((6, 6))]
+    for boundary, points in held:
+        arms = np.pad((points - body.corners.mean(axis=0)) / body.extent, ((0, 0), (0, 3 - dimension)))
+        if boundary in problem.model.supports:  # an obstacle holds along the gradient of its gap
+            steps = np.eye(dimension) * 1e-6 * body.extent
+            slope = np.column_stack([values_at(boundary.formula, points + s) - values_at(boundary.formula, points - s) for s in steps])
+            directions = [np.pad(slope / (np.linalg.norm(slope, axis=1, keepdims=True) + 1e-300), ((0, 0), (0, 3 - dimension)))]
+        else:
+            axes = range(dimension) if boundary.component is None else [boundary.component]
+            directions = [np.tile(np.eye(3)[axis], (len(points), 1)) for axis in axes]
+        rows += [np.hstack([direction, np.cross(arms, direction)]) for direction in directions]
+    _, strengths, motions = np.linalg.svd(np.vstack(rows)[:, possible], full_matrices=False)
+    free = motions[strengths < 1e-6]
+    turning = abs(free[:, np.array(possible) > 2]).max(axis=1, initial=0) > 1e-3
+    return [names[possible[int(abs(m * (1 + 1e3 * t * (np.array(possible) > 2))).argmax())]] for m, t in zip(free, turning, strict=True)]
+
+
+def notes(problem: FiniteElementProblem) -> list[str]:
+    body, found = problem.body, list(problem.body.notes)
+    free = body.unclaimed([condition.at for condition in problem.conditions])
+    if problem.exact is not None and not problem.conditions:
+        found.append("The whole boundary is held at the exact solution.")
+    elif free:
+        found.append(f"With no condition, the boundary at {', '.join(free[:12])} is {problem.unsaid}.")
+    if not problem.geometry.unit:
+        found.append("The geometry has no unit, so all values are pure numbers.")
+    return found

@@ -1,0 +1,144 @@
+"""The outputs of a problem, resolved: each with its name, formula, place and unit."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from simwright.core import units
+from simwright.core.errors import InputError
+from simwright.domains.fem.problems.base import FiniteElementProblem
+from simwright.domains.fem.problems.model import BUILT_IN, OPERATORS, Flux
+from simwright.domains.fem.problems.parts import Output
+from simwright.toolkit import formulas
+
+
+@dataclass(frozen=True)
+class Wanted:
+    name: str
+    output: Output
+    formula: str | Flux
+    place: Any
+    """Points, a boundary, or the name of a region."""
+    in_region: bool
+    after: float
+    unit: str
+    slope: float
+    offset: float
+    """The solver's number is slope x the reported one + offset."""
+    length: str
+    end: float
+
+
+def shown_unit(problem: FiniteElementProblem, si: str) -> str:
+    """The unit in which an engineer expects this quantity here."""
+    length = problem.geometry.unit
+    if not length:
+        return ""
+    in_celsius = re.search(r"\d\s*(°\s*C|degC|C\b)", str(problem.model_dump(exclude={"outputs"})))
+    usual = {"m": length, "K": "degC" if in_celsius else "K", "Pa": "MPa" if "youngs_modulus" in type(problem).model_fields else "Pa"}
+    return usual.get(si, si)
+
+
+def _times_length(si: str, power: int) -> str:
+    if not power:
+        return si
+    top, _, bottom = si.partition("/")
+    own = re.fullmatch(r"m(?:\^(\d))?", bottom)
+    if own or not bottom:
+        power -= int(own[1] or 1) if own else 0
+        metres = "m" + f"^{abs(power)}" * (abs(power) > 1)
+        return top if not power else f"{top or 1}/{metres}" if power < 0 else f"{top}*{metres}".lstrip("*")
+    return f"{_times_length(top, power)}/{bottom}".replace("/m/", "/m*") if power > 0 else f"{si}*m^{-power}"
+
+
+def resolve(problem: FiniteElementProblem) -> list[Wanted]:
+    if problem.model.modes and problem.outputs:
+        raise InputError("Modes have no amplitude, so their only outputs are the frequencies. Leave out `outputs`.")
+    found: dict[str, Wanted] = {}
+    for output in problem.outputs or []:
+        plain = output.quantity if formulas.is_name(output.quantity) else "formula"
+        parts = [plain] if output.measure in ("value", "flux") else [output.measure, plain]
+        stem = output.name or "_".join([*parts, *filter(None, [output.over_time])])
+        name = next(each for each in _numbered(stem) if each not in found)
+        if output.name and name != output.name:
+            raise InputError(f"Two outputs are named '{output.name}'.")
+        found[name] = _resolve(problem, output, name)
+    return list(found.values())
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}_{number}" for number in range(2, 200))
+
+
+def _resolve(problem: FiniteElementProblem, output: Output, name: str) -> Wanted:
+    model, body, measure, at = problem.model, problem.body, output.measure, output.at
+    formula: str | Flux
+    if measure == "flux":
+        if output.quantity not in model.fluxes:
+            raise InputError(f"There is no flux '{output.quantity}'. There are: {', '.join(model.fluxes) or 'none'}.")
+        formula = model.fluxes[output.quantity]
+        si = _times_length(formula.unit, -problem.missing_axes)
+    else:
+        formula, si = _formula(problem, output.quantity)
+
+    in_region = False
+    if measure in ("value", "line"):
+        at = _points(problem, output, name)
+    elif not (at is None or isinstance(at, str) or (isinstance(at, list) and all(isinstance(each, str) for each in at))):
+        raise InputError(f"The output {name} is taken over a boundary or a region, not at {at}. For a point, use `value`.")
+    elif at is None and measure == "flux":
+        raise InputError(f"The output {name} needs `at`, the boundary that it crosses.")
+    else:
+        in_region = at is None or (measure != "flux" and isinstance(at, str) and at != "all" and at in body.region_names)
+        at = at or "all"
+        if not in_region:
+            body.select(at)  # type: ignore[arg-type]
+    if isinstance(formula, str) and re.search(r"\bn\b", formula) and (in_region or measure in ("value", "line")):
+        raise InputError(f"{output.quantity} exists only on a boundary: give the output {name} one as its `at`.")
+    if measure == "integral":
+        si = _times_length(si, 3 - problem.missing_axes - (not in_region))
+
+    if (output.over_time or output.after is not None) and (problem.end_time is None or measure == "line" or not output.over_time):
+        raise InputError(f"The output {name} cannot be followed over time: that needs a duration, `over_time`, and one number.")
+    after = problem.scale.number("time", output.after, "s") if output.after is not None else None
+    after = (problem.end_time or 0) / 2 * (output.over_time == "frequency") if after is None else after
+    if output.over_time and not 0 <= after < (problem.end_time or 0):
+        raise InputError(f"The output {name} starts after the run has ended.")
+    si = "Hz" if output.over_time == "frequency" else si
+    if not problem.geometry.unit:
+        if output.unit:
+            raise InputError(f"The output {name} has a unit, but the geometry has none.")
+        return Wanted(name, output, formula, at, in_region, after, "", 1 / output.times, 0, "", problem.end_time or 0)
+    unit = shown_unit(problem, si) if output.unit is None else output.unit
+    if unit and not units.compatible(unit, si):
+        raise InputError(f"The output {name} is in {si or 'pure numbers'}, which cannot be given in {unit}.")
+    slope, offset = problem.scale.line(unit, si) if unit else (problem.scale.factor(si), 0.0)
+    return Wanted(name, output, formula, at, in_region, after, unit, slope / output.times, offset, problem.geometry.unit, problem.end_time or 0)
+
+
+def _formula(problem: FiniteElementProblem, text: str) -> tuple[str, str]:
+    model = problem.model
+    if text in model.quantities:
+        return model.quantities[text].formula, model.quantities[text].unit
+    if problem.geometry.unit or formulas.is_name(text):
+        raise InputError(f"There is no quantity '{text}'. There are: {', '.join(model.quantities)}.")
+    tree = formulas.parse(text, [*BUILT_IN, *model.quantities, *getattr(problem, "constants", ())], OPERATORS)
+    written = re.sub(r"\b[A-Za-z]\w*\b(?!\()", lambda m: f"({q.formula})" if (q := model.quantities.get(m[0])) else m[0], ast.unparse(tree))
+    return written, ""
+
+
+def _points(problem: FiniteElementProblem, output: Output, name: str) -> Any:
+    body, at = problem.body, output.at
+    points = [at] if output.measure == "value" else at if isinstance(at, list) else []
+    points = [[point] if isinstance(point, float) else point for point in points]
+    whole = all(isinstance(p, list) and len(p) == body.dimension and all(isinstance(c, float) for c in p) for p in points)
+    if not whole or len(points) != 1 + (output.measure == "line"):
+        count = "a point" if output.measure == "value" else "two points"
+        raise InputError(f"The output {name} needs `at`: {count}, as a list of {body.dimension} numbers in the geometry's unit.")
+    for point in points:
+        if body.distance(point) > 1e-5 * body.extent:  # type: ignore[arg-type]
+            raise InputError(f"The point {point} of the output {name} lies outside the body. Check its unit.")
+    return points

@@ -1,0 +1,252 @@
+"""A body: its boundaries and regions, found by name or position, and its first mesh.
+
+In the mesh, boundary i is named "b{i}" and region j "r{j}", so users' names never enter NGSolve's patterns, which
+silently match nothing when they are wrong.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simwright.core.errors import InputError
+from simwright.domains.fem.problems.parts import Geometry, Place
+from simwright.domains.fem.solver import places
+
+STEP_SUFFIXES = (".step", ".stp")
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A part of the boundary, or an interface, that conditions take as a whole."""
+
+    names: frozenset[str]
+    points: NDArray
+    exterior: bool = True
+    piece: int = 0
+    """The connected part of the body that it belongs to."""
+
+
+@dataclass
+class Body:
+    dimension: int
+    patches: list[Patch]
+    regions: list[frozenset[str]]
+    volume: float
+    make_mesh: Callable[[float], Any]
+    """A Netgen mesh with elements of at most this size."""
+    distance: Callable[[Sequence[float]], float]
+    """From a point to the body; a lower bound where it is costly."""
+    own_size: float | None = None
+    """The typical element of a mesh that came from a file."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def corners(self) -> NDArray:
+        points = np.concatenate([patch.points for patch in self.patches])
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
+    @property
+    def extent(self) -> float:
+        return float(np.ptp(self.corners, axis=0).max())
+
+    @property
+    def usual_size(self) -> float:
+        """Of the first elements: a few across the body, but not drawn out beyond its thinnest direction."""
+        widths = np.ptp(self.corners, axis=0)
+        return self.own_size or float(min(self.extent / (4, 4, 2)[self.dimension - 1], 2.5 * widths.min()))
+
+    @property
+    def region_names(self) -> list[str]:
+        return sorted({name for names in self.regions for name in names})
+
+    def select(self, at: Place) -> list[int]:
+        return sorted({index for place in ([at] if isinstance(at, str) else at) for index in self._select(place)})
+
+    def _select(self, place: str) -> list[int]:
+        found = [i for i, patch in enumerate(self.patches) if place.lower() in {f"#{i + 1}", *map(str.lower, patch.names)}]
+        if not found and place.lower() in ("all", "boundary"):
+            found = [i for i, patch in enumerate(self.patches) if patch.exterior]
+        if not found and places.is_position(place):
+            met = [places.holds_at(place, patch.points, self.extent) for patch in self.patches]
+            # Touching the position along its own rim is normal. Lying partly within it cannot be honoured.
+            if self.own_size is None and self.dimension == 2 and any(1 < each[1:-1].sum() and not each.all() for each in met):
+                raise InputError(f"'{place}' covers only part of an edge. Split the edge there, as a polygon's points do.")
+            found = [i for i, each in enumerate(met) if each.all()]
+            if not found:
+                spans = ", ".join(f"{a} from {low:g} to {high:g}" for a, low, high in zip("xyz", *self.corners.round(9), strict=False))
+                raise InputError(f"No whole boundary lies at '{place}'. The body has {spans}.")
+        if not found:
+            names = ", ".join(sorted({name for patch in self.patches for name in patch.names})[:60])
+            raise InputError(f"There is no boundary '{place}'. There are: {names or 'no names'}; all; or a position, 'x = 0'.")
+        return found
+
+    def select_regions(self, name: str) -> list[int]:
+        found = [j for j, names in enumerate(self.regions) if name.lower() in {"all", *map(str.lower, names)}]
+        if not found:
+            raise InputError(f"There is no region '{name}'. There are: {', '.join(self.region_names)}.")
+        return found
+
+    def unclaimed(self, claimed: Sequence[Place]) -> list[str]:
+        """Names for the outer boundaries that none of these places covers."""
+        taken = {index for at in claimed for index in self.select(at)}
+        free = [i for i, patch in enumerate(self.patches) if patch.exterior and i not in taken]
+
+        def name(index: int) -> str:
+            usable = (each for each in self.patches[index].names if set(self.select(each)) <= set(free))
+            return min(usable, key=lambda each: (len(each), each), default=f"#{index + 1}")
+
+        return list(dict.fromkeys(map(name, free)))
+
+
+def load_body(geometry: Geometry, wanted: Sequence[str] = ()) -> Body:
+    """The faces of a mesh file are grouped so that each position among the `wanted` places is a set of patches."""
+    path = Path(geometry.file) if geometry.file else None
+    if path and not path.is_file():
+        raise InputError(f"The geometry file {path} does not exist.")
+    is_mesh = path is not None and path.suffix.lower() not in STEP_SUFFIXES
+    positions = tuple(sorted({place for place in wanted if places.is_position(place)})) if is_mesh else None
+    return _load(geometry.model_dump_json(), positions, path and (path.resolve(), path.stat().st_mtime_ns))
+
+
+@lru_cache(maxsize=8)
+def _load(written: str, positions: tuple[str, ...] | None, _version: object) -> Body:
+    geometry = Geometry.model_validate_json(written)
+    if positions is not None:
+        body = _from_mesh(geometry, positions)
+    else:
+        body = _from_interval(geometry) if geometry.shape == "interval" else _from_shape(geometry)
+    if geometry.axisymmetric and (body.dimension == 3 or body.corners[0, 0] < -1e-9 * body.extent):
+        raise InputError("An axisymmetric body is a section in which x, the radius, is never negative.")
+    return body
+
+
+def _pieces(links: NDArray, count: int) -> NDArray:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    return np.asarray(connected_components(coo_array((np.ones(len(links)), tuple(links.T)), (count, count)), False)[1])
+
+
+def _from_shape(geometry: Geometry) -> Body:
+    from netgen import occ
+
+    from simwright.domains.fem.solver.shapes import boundaries, build_shape, pieces
+
+    shape, dimension = build_shape(geometry), geometry.dimension or 3
+    parts = list(dict.fromkeys(pieces(shape, dimension)))
+    owners: dict[Any, list[int]] = {}
+    for index, part in enumerate(parts):
+        for side in dict.fromkeys(boundaries(part, dimension)):
+            owners.setdefault(side, []).append(index)
+    regions = [frozenset([part.name or "body"]) for part in parts]
+    links = np.array([(each[0], each[-1]) for each in owners.values()])
+    piece = _pieces(links, len(parts)) if len(parts) > 1 else [0]
+    patches = []
+    for index, (side, owned) in enumerate(owners.items()):
+        curves = [side] if dimension == 2 else [edge for edge in side.edges if edge.mass > 0]
+        points = [tuple(edge.Value(s)) for edge in curves for s in np.linspace(*edge.parameter_interval, 13)]
+        if dimension == 3:
+            points += _interior_points(side, points)
+        names = set((side.name or "").split("|")) - {""} if len(owned) == 1 else {"interface"}
+        patches.append(Patch(frozenset(names), np.array(points)[:, :dimension], len(owned) == 1, int(piece[owned[0]])))
+        side.name = f"b{index}"
+    for index, part in enumerate(parts):
+        part.name = f"r{index}"
+
+    def make_mesh(size: float) -> Any:
+        options = {"maxh": size, "grading": 0.5 if dimension == 2 else 0.7, "curvaturesafety": 2 if dimension == 2 else 1.2}
+        return occ.OCCGeometry(shape, dim=dimension).GenerateMesh(**options)
+
+    def distance(point: Sequence[float]) -> float:
+        return float(min(part.Distance(occ.Vertex(occ.Pnt(*[*point, 0][:3]))) for part in parts))
+
+    return Body(dimension, patches, regions, sum(abs(part.mass) for part in parts), make_mesh, distance)
+
+
+def _interior_points(face: Any, rim: list[tuple[float, ...]]) -> list[tuple[float, ...]]:
+    """Points that tell a face from its rim: a disc from its circle, and a cap from the plane that it stands on."""
+    from netgen import occ
+
+    centre, points = np.array(tuple(face.center)), np.array(rim)
+    if np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[2] > 1e-7 * np.ptp(points):
+        return []
+    inward = [tuple(point + 0.02 * (centre - point)) for point in points[:: 1 + len(points) // 6]]
+    return [p for p in inward if face.Distance(occ.Vertex(occ.Pnt(*p))) < 1e-7 * np.ptp(points)] or [tuple(centre)]
+
+
+def _from_interval(geometry: Geometry) -> Body:
+    if geometry.add or geometry.subtract or geometry.intersect:
+        raise InputError("An interval cannot be combined with others. Give it regions instead.")
+
+    def ends(shape: Any) -> tuple[float, float]:
+        start = (shape.origin or [0.0])[0]
+        return start, start + shape.size[0]
+
+    low, high = ends(geometry)
+    breaks = np.unique(np.clip([low, high, *(end for region in geometry.regions for end in ends(region))], low, high).round(12))
+    regions = []
+    for middle in (breaks[1:] + breaks[:-1]) / 2:
+        over = [str(region.name) for region in geometry.regions if ends(region)[0] < middle < ends(region)[1]]
+        regions.append(frozenset(over[-1:] or ["body"]))
+
+    def make_mesh(size: float) -> Any:
+        from netgen import meshing
+
+        mesh = meshing.Mesh(dim=1)
+        vertices = [mesh.Add(meshing.MeshPoint(meshing.Pnt(low, 0, 0)))]
+        for index, (start, end) in enumerate(zip(breaks, breaks[1:], strict=False)):
+            region = mesh.AddRegion(f"r{index}", dim=1)
+            for position in np.linspace(start, end, int(np.ceil((end - start) / size - 1e-9)) + 1)[1:]:
+                vertices.append(mesh.Add(meshing.MeshPoint(meshing.Pnt(position, 0, 0))))
+                mesh.Add(meshing.Element1D(vertices[-2:], index=region))
+        for index, vertex in enumerate((vertices[0], vertices[-1])):
+            mesh.Add(meshing.Element0D(vertex, index=mesh.AddRegion(f"b{index}", dim=0)))
+        return mesh
+
+    patches = [Patch(frozenset([name]), np.array([[end]])) for name, end in (("left", low), ("right", high))]
+    return Body(1, patches, regions, high - low, make_mesh, lambda point: max(low - point[0], point[0] - high, 0))
+
+
+def _classes(memberships: Sequence[NDArray]) -> tuple[NDArray, NDArray]:
+    """A label for each item, equal where all memberships are, and the first item with each label."""
+    _, first, labels = np.unique(np.column_stack(memberships), axis=0, return_index=True, return_inverse=True)
+    return labels.ravel(), first
+
+
+def _from_mesh(geometry: Geometry, positions: Sequence[str]) -> Body:
+    from simwright.domains.fem.meshfiles import read_mesh, to_netgen
+
+    if geometry.add or geometry.subtract or geometry.intersect or geometry.regions:
+        raise InputError("A mesh file cannot be combined with shapes. Its own groups name its boundaries and regions.")
+    mesh = read_mesh(Path(str(geometry.file)))
+    points, dimension = mesh.points, mesh.points.shape[1]
+    piece = _pieces(np.column_stack([mesh.cells[:, :1].repeat(dimension), mesh.cells[:, 1:].ravel()]), len(points))
+    sides = {name: np.isin(np.arange(len(mesh.facets)), members) for name, members in mesh.facet_groups.items()}
+    located = [places.holds_at(p, points, float(np.ptp(points, axis=0).max()))[mesh.facets].all(axis=1) for p in positions]
+    facet_labels, first = _classes([mesh.exterior, piece[mesh.facets[:, 0]], *sides.values(), *located])
+    patches = [
+        Patch(
+            frozenset(name for name, members in sides.items() if members[facet]),
+            points[np.unique(mesh.facets[facet_labels == label])],
+            bool(mesh.exterior[facet]),
+            int(piece[mesh.facets[facet, 0]]),
+        )
+        for label, facet in enumerate(first)
+    ]
+    groups = {name: np.isin(np.arange(len(mesh.cells)), members) for name, members in mesh.cell_groups.items()}
+    cell_labels, first = _classes([np.zeros(len(mesh.cells)), *groups.values()])
+    regions = [frozenset(name for name, members in groups.items() if members[cell]) or frozenset(["body"]) for cell in first]
+    corners = points[mesh.cells]
+    volume = float(abs(np.linalg.det(corners[:, 1:] - corners[:, :1])).sum()) / (2, 6)[dimension - 2]
+    size = float(np.median(np.linalg.norm(corners[:, 1] - corners[:, 0], axis=1)))
+
+    def distance(point: Sequence[float]) -> float:
+        return float(np.linalg.norm(point - np.clip(point, points.min(axis=0), points.max(axis=0))))
+
+    notes = [*mesh.notes, "The body is the mesh file's faceted shape: refinement does not make it rounder."]
+    return Body(dimension, patches, regions, volume, lambda _: to_netgen(mesh, facet_labels, cell_labels), distance, size, notes)

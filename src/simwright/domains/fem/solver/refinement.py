@@ -1,0 +1,92 @@
+"""Where and how a mesh is refined."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import ngsolve as ng
+import numpy as np
+
+from simwright.domains.fem.solver.outputs import sample_points
+from simwright.domains.fem.solver.system import System, array
+
+_SHARE = 0.3  # of the elements, at most, are refined at once
+
+
+def roughness(system: System, vectors: Sequence[Any]) -> Any:
+    """By element, how much of each solution's gradient lies in its highest order: the part that is least resolved."""
+    total, kept = np.zeros(system.mesh.ne), array(system.solution.vec).copy()
+    for vector in vectors:
+        array(system.solution.vec)[:] = vector
+        for name, space in system.equations.spaces.items():
+            if space.lower:
+                continue
+            field, slope = system.fields[name], ng.curl if space.kind is ng.HCurl else ng.Grad
+            if system.order == 1:
+                size = ng.specialcf.mesh_size**2 * ng.Norm(slope(field)) ** 2
+                rough = np.array(ng.Integrate(size, system.mesh, element_wise=True))
+                total += rough / (rough.sum() + 1e-300)
+                continue
+            smoother = ng.GridFunction(system.field_space(name, system.order - 1))
+            smoother.Set(field, dual=space.kind is not ng.HCurl and system.mesh.dim > 1)
+            rough = ng.Integrate(ng.Norm(slope(field) - slope(smoother)) ** 2, system.mesh, order=2 * system.order, element_wise=True)
+            total += np.array(rough) / (ng.Integrate(ng.Norm(slope(field)) ** 2, system.mesh, order=2 * system.order) + 1e-300)
+    array(system.solution.vec)[:] = kept
+    return total
+
+
+def jumps(system: System) -> list[Any]:
+    """The points at which a fixed value jumps, as at the corners of a lid. No order makes up for large elements there."""
+    mesh, found = system.mesh, []
+    for values in system.held.values() if mesh.dim > 1 else ():
+        points = sample_points(mesh.Boundaries("|".join(values)), mesh.dim - 1, 1)
+        wanted = np.real(mesh.BoundaryCF(values)(points))[:, 0]
+        places = ng.CF((ng.x, ng.y, ng.z))(points)[:, : mesh.dim]
+        _, first, which = np.unique((places / system.part.body.extent).round(9), True, True, axis=0)
+        apart = abs(wanted - wanted[first][which.ravel()]) > 1e-6 * np.ptp(wanted) + 1e-12 * abs(array(system.solution.vec)).max()
+        found += list(places[apart])
+    return found
+
+
+def element_size(mesh: Any, number: int) -> float:
+    corners = np.array([mesh[vertex].point for vertex in mesh[ng.ElementId(ng.VOL, number)].vertices])
+    return float(np.linalg.norm(corners[:, None] - corners, axis=2).max())
+
+
+def _split(mesh: Any, marked: Any) -> None:
+    mesh.SetRefinementFlags(marked.tolist())
+    mesh.Refine()
+
+
+def refine(mesh: Any, rough: Any, spots: Iterable[Sequence[float]]) -> None:
+    """Split the roughest elements. A singular point, and each of the `spots`, has its elements split twice more."""
+    share = _SHARE / (mesh.dim - 1)
+    marked = rough >= max(np.quantile(rough, 1 - share), 1e-4 * rough.max())
+    points = np.array(mesh.ngmesh.Coordinates())[:, : mesh.dim]
+    spots = [*map(np.array, spots)]
+    if mesh.dim == 2:
+        # A vertex whose elements stand far above the rest is a singular point.
+        corners = _corners(mesh)
+        by_vertex = np.bincount(corners.ravel(), rough.repeat(3), len(points))
+        peaks = (by_vertex[corners] == by_vertex[corners].max(axis=1, keepdims=True)).astype(int)
+        tops = np.bincount(corners.ravel(), peaks.ravel(), len(points)) == np.bincount(corners.ravel(), minlength=len(points))
+        spots += list(points[tops & (by_vertex > 0.1 * rough.max()) & (by_vertex > 30 * np.median(by_vertex))][:40])
+    _split(mesh, marked | _touching(mesh, spots))
+    for _ in range(1 + (mesh.dim == 2)):
+        if spots:
+            _split(mesh, _touching(mesh, spots))
+
+
+def _corners(mesh: Any) -> Any:
+    elements = mesh.ngmesh.Elements2D() if mesh.dim == 2 else mesh.ngmesh.Elements3D()
+    return elements.NumPy()["nodes"][:, : mesh.dim + 1] - 1
+
+
+def _touching(mesh: Any, spots: Sequence[Any]) -> Any:
+    """The elements whose bounding box holds one of these points."""
+    corners = np.array(mesh.ngmesh.Coordinates())[:, : mesh.dim][_corners(mesh)]
+    low, high = corners.min(axis=1), corners.max(axis=1)
+    slack = 0.02 * (high - low).max(axis=1, keepdims=True)
+    marked = np.zeros(mesh.ne, bool)
+    for spot in spots:
+        marked |= ((low - slack <= spot) & (spot <= high + slack)).all(axis=1)
+    return marked

@@ -1,0 +1,9 @@
+"""The names that a written script imports."""
+
+from simwright.domains.fem.solver.driver import solve
+from simwright.domains.fem.solver.outputs import Flux, Integral, Line, Maximum, Mean, Minimum, OverTime, Value
+from simwright.domains.fem.solver.part import Fixed, Part, Physics
+from simwright.domains.fem.solver.system import Equations, Space
+
+__all__ = ["Equations", "Fixed", "Flux", "Integral", "Line", "Maximum", "Mean", "Minimum", "OverTime", "Part", "Physics"]
+__all__ += ["Space", "Value", "solve"]
