@@ -158,8 +158,9 @@ def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
         reading = _change(draft, text, [question.field for question in questions])
         if reading.questions and registry.problem(draft.kind).vocabulary.reader and not (draft.follows or leave):
             again = _read_again(draft)
-            if new := [question for question in again.open if question not in draft.open]:
-                raise NeedsAnswer(*new)
+            before, after = ({_left_out(question) for question in each.open} for each in (draft, again))
+            if before < after:
+                raise NeedsAnswer(*(question for question in again.open if _left_out(question) not in before))
             return again
         if reading.questions:
             raise NeedsAnswer(*reading.questions)

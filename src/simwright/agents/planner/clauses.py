@@ -41,7 +41,11 @@ def read_clauses(
 def _is_stray(token: Token, follow_up: bool) -> bool:
     if token.amount or (len(token.text) == 1 and token.text.isalpha() and token.text not in "aAIi"):
         return True
-    if token.has("engine", "mark", "idle") or (follow_up and token.text.lower() in ("same", "instead")):
+    if (
+        token.has("engine", "mark", "idle")
+        or token.text == ")"
+        or (follow_up and token.text.lower() in ("same", "instead"))
+    ):
         return False
     if token.has(*_MEANINGFUL) and (follow_up or not token.has("also")):
         return True

@@ -26,7 +26,8 @@ GRAMMAR = {
     ),
     # Before a value these change its meaning, unless they announce its field: "by 100 K", "until 4000 ns".
     "guard": (
-        "plus, than, to, up to, down to, until, till, by, after, over, under, within, each, final, last, remaining, left,"
+        "plus, than, to, up to, down to, until, till, by, after, over, under, within, each, final, last,"
+        " remaining, left,"
         " reach(es|ing)?, ends? (up )?with, ending (up )?with, leav(e|es|ing), another, further, extra, additional,"
         " more, first, past, before, between, through, (end|finish|stop)(s|ing)? (up )?(at|with), gives?(?! me| us),"
         " yields?, to (get|obtain|have|achieve|produce|give)( to)?, (get|go)(e?s)? (down )?to"
@@ -51,14 +52,16 @@ GRAMMAR = {
     ),
     "holds": "fixed, constant, frozen, unchanged, the same",
     "vary": (
-        "convergence, stepp(ed|ing), sweep(s|ing)?, swept, scan(s|ning)?, vary(ing)?, varied, various, several, multiple,"
+        "convergence, stepp(ed|ing), sweep(s|ing)?, swept, scan(s|ning)?, vary(ing)?, varied, various,"
+        " several, multiple,"
         " different, a few, (a )?range of, (a )?series of, (effect|influence|impact|role)s? of, (as a )?function of,"
         " depend(s|ence|ency)? on, sensitivity( to)?"
     ),
     "compare": "once, separately, in turn, separate(ly)?, than, compar(e|es|ing|ison), both, each, sweep(s|ing)?",
     "pair": "respectively, paired, pairwise, zip(ped)?",
     "not": (
-        "drop(?= (the )?\\d), remove, exclude, (leave|take) out, (anything|everything|all) but, except( for)?, other than, no, not, non, without, w/o, never, don['’]?t,"
+        "drop(?= (the )?\\d), remove, exclude, (leave|take) out, (anything|everything|all) but,"
+        " except( for)?, other than, no, not, non, without, w/o, never, don['’]?t,"
         " do not, doesn['’]?t, disabled?, avoid, skip, omit, ignor(e|ing), neglect(ing)?, forbid(den)?,"
         " (turn|switch) off, no need (to|for), (don['’]?t|do not) (need|want)( to)?, nor"
     ),

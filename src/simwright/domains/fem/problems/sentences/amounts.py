@@ -73,7 +73,7 @@ _DEGREES = r"(?:°\s?|deg(?:rees?)?\.? ?)?"
 TEMPERATURE = Measure(
     {"°C": f"{_DEGREES}(?:celsius|C)", "degF": f"{_DEGREES}(?:fahrenheit|F)", "K": f"{_DEGREES}(?:kelvins?|K)"}
 )
-TIME = Measure({"s": "sec(?:ond)?s?|s", "ms": "ms", "min": "min(?:ute)?s?", "h": "hours?|hrs?|h", "day": "days?"})
+TIME = Measure({"s": "sec(?:ond)?s?|s", "ms": "ms", "minute": "min(?:ute)?s?", "h": "hours?|hrs?|h", "day": "days?"})
 STRESS = Measure(
     {unit: unit for unit in ("GPa", "kPa", "Pa", "psi", "ksi", "bar")} | {"MPa": r"(?-i:M)Pa|(?-i:mpa)|N/mm(?:\^?2|²)"}
 )

@@ -149,6 +149,9 @@ def _scalar(request: Request) -> Found:
     for match in request.find(rf"(?:dirichlet{kind},? )?u ?= ?{FORMULA}"):
         if (value := take_formula(request, match)) is not None:
             yield match, {"value": value}
+    for match in request.find(rf"u\((?P<x>{a.NUMBER})\) ?= ?{FORMULA}") if request.dimension == 1 else ():
+        if (value := take_formula(request, match)) is not None:
+            request.conditions.append({"at": places.resolve(request, f"x = {match['x']}")[0], "value": value})
     for match in request.find(rf"(?:neumann{kind},? )?[d∂]u/[d∂]n ?= ?{FORMULA}"):
         if (value := take_formula(request, match)) is not None:
             yield match, {"flux": value}
@@ -170,7 +173,8 @@ def _mechanical(request: Request) -> Found:
 def _loads(request: Request) -> Found:
     way = rf"(?:{_DIRECTION})"
     name = r"(?:(?:point|total|transverse|vertical) )?(?:load|force)"
-    force = rf"(?:(?P<a>{way}) )?(?:(?<!tip )(?<!end ){name}(?: [PF])?{a.IS}|[PF] ?= ?|loaded (?:with|by) )?(?P<value>{a.FORCE.one})"
+    lead = rf"(?<!tip )(?<!end ){name}(?: [PF])?{a.IS}|[PF] ?= ?|loaded (?:with|by) "
+    force = rf"(?:(?P<a>{way}) )?(?:{lead})?(?P<value>{a.FORCE.one})"
     for match in request.take(rf"{force}(?: (?P<b>{way}))?(?: {name})?(?: (?:acting |applied )?(?P<c>{way}))?"):
         ((size, unit),) = a.FORCE.split(match["value"])
         ways = [each for each in match.group("a", "b", "c") if each]
@@ -188,6 +192,8 @@ def _loads(request: Request) -> Found:
         value = rf"(?P<value>{a.STRESS.one})"
         for match in request.take(rf"{words}{a.IS}{value}") + request.take(rf"{value} (?:of )?{words}"):
             ((size, unit),) = a.STRESS.split(match["value"])
+            if request.dimension == 2 and request.says("plate|sheet") and not request.says("edges?|ends?|hole"):
+                request.ask("conditions", "A plate is solved in its plane. On which edge does the load act?")
             yield match, {"pressure": a.written(sign * size, unit)}
 
 

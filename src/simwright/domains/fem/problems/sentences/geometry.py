@@ -9,7 +9,7 @@ from simwright.core import units
 from simwright.domains.fem.problems.parts import Geometry
 from simwright.domains.fem.problems.sentences.amounts import IS, LENGTH, NUMBER, PLAIN, number
 from simwright.domains.fem.problems.sentences.kinds import FILE
-from simwright.domains.fem.problems.sentences.request import Request
+from simwright.domains.fem.problems.sentences.request import USED, Request
 
 _SIZE = rf"(?:{LENGTH.one}|{PLAIN})"
 _ITEM = rf"{NUMBER}(?: ?{LENGTH.unit})?"
@@ -29,7 +29,8 @@ _NOUNS = {
     "cube": r"cube|cubic(?:al)?",
     "square": r"square",
     "rod": r"rod|bar|slab|interval|(?:plane )?wall(?!s| at| is)|1-?D|one[ -]dimensional",
-    "other": r"rectang(?:le|ular)|plate|sheet|strip|beam|cantilever(?:ed)?|box|block|cavity|membrane|drum(?:head)?|room",
+    "other": r"rectang(?:le|ular)|plate|sheet|strip|beam|cantilever(?:ed)?|box|block|cavity|membrane|room"
+    r"|drum(?:head)?",
 }
 _SIDES = {
     "interval": ["left", "right"],
@@ -42,6 +43,7 @@ _SIDES = {
 
 def read_file(request: Request, files: Sequence[str]) -> bool:
     named = [match[0] for match in request.take(FILE)]
+    request.take(f"from(?= (?:the )?(?:mesh |file )*{USED})")
     paths = {Path(file) for file in files} or {Path(name).expanduser().resolve() for name in named}
     if not paths:
         return False
@@ -65,9 +67,15 @@ def read_file(request: Request, files: Sequence[str]) -> bool:
 def read_shape(request: Request) -> None:
     """Lengths are converted to the unit of the first that is read."""
     hole = _read_hole(request)
+    for match in re.finditer(r"(?i)\b\d+(?: ?(?:[x×]|by) ?\d+)+ (?:\w+ )?(?:mesh|grid|elements|cells)", request.text):
+        request.use(*match.span())
+        request.ask(
+            "mesh_size", f"I cannot make '{match[0]}'. Give a mesh size, or let the mesh adapt.", "leave it out"
+        )
     origin, measures = _read_bounds(request)
-    measures = measures or _read_measures(request)
     is_unit = bool(request.take(rf"unit(?= (?:{'|'.join(_NOUNS.values())}))"))
+    if not measures and not is_unit:
+        measures = _read_measures(request)
     nouns = {noun for noun, words in _NOUNS.items() if request.take(words)}
     if not measures and not hole and (is_unit or not _has_units(request)):
         if not is_unit and (request.is_solid or not (nouns or request.is_flow)):
@@ -148,7 +156,7 @@ def _read_measures(request: Request) -> dict[str, list[tuple[float, str]]]:
     section = r"(?:(?:rectangular|square) )?(?:cross[ -]?)?section"
     read("section", rf"{section}{IS}(?P<size>{_PRODUCT})")
     read("section", rf"(?P<size>{_PRODUCT}|{_SIZE}(?= square)) {section}")
-    read("size", rf"(?:(?:size|dimensions|measuring|sides){IS})?(?P<size>{_PRODUCT})(?! ?(?:mesh|grid|elements|cells))")
+    read("size", rf"(?:(?:size|dimensions|measuring|sides){IS})?(?P<size>{_PRODUCT})")
     # In "length 2 m width 1 m" and "2 m length 1 m width", what comes first says which way the names point.
     names = "|".join(before for before, _ in _MEASURES.values())
     ahead = next(request.find(rf"(?P<ahead>(?:{names}){IS}{_SIZE})|{_SIZE}[ -](?:{names})"), None)
@@ -183,6 +191,8 @@ def _shape(request: Request, nouns: set[str], lengths: dict[str, list[float]], u
     elif not size and "square" in nouns and "side" in one and not section:
         size = [one.pop("side")] * 2
     elif not size:
+        if request.is_beam and not section and not one.keys() & {"height", "thickness"}:
+            return None
         size = [one.pop(name) for name in ("length", "side", "width", "height") if name in one]
         if section:
             size += section * (2 // len(section))
@@ -206,7 +216,6 @@ def _shape(request: Request, nouns: set[str], lengths: dict[str, list[float]], u
         request.note("The body is one-dimensional, from x = 0 on the left: no heat crosses its sides.")
     elif len(set(size)) > 1:
         axes = ("x (left to right)", *(("y (front to back)", "z (upwards)") if size[2:] else ("y (upwards)",)))
-        request.note(
-            f"The body measures {', '.join(f'{units.write(s, unit)} along {a}' for s, a in zip(size, axes, strict=True))}."
-        )
+        along = [f"{units.write(length, unit)} along {axis}" for length, axis in zip(size, axes, strict=True)]
+        request.note(f"The body measures {', '.join(along)}.")
     return {"shape": ("interval", "rectangle", "box")[len(size) - 1], "size": size}

@@ -4,7 +4,7 @@ import re
 
 FILE = r"[\w./~-]+\.(?:msh|inp|step|stp)\b"
 _MODES = r"\b(?:modes?\b|modal|frequenc|eigen|resonan|vibrat)"
-_BODY = rf"\b(?:rod|bar|plate|wall|slab|beam|bracket|block|cube|square|rectang|dis[ck]|mesh\b|part\b)|{FILE}"
+_BODY = rf"\b(?:rod|bar|plate|wall|slab|beam|bracket|block|cube|square|rectang|dis[ck]|this mesh|part\b)|{FILE}"
 _HOT = r"\d\s*(?:°|deg|[CK]\b|kelvin|celsius)"
 
 # The first kind whose patterns are all found. A kind that is not read in words is here so that it gets its plan file.
@@ -31,13 +31,13 @@ _SIGNS = (
     ("elasticity", r"\b(?:fix|fixed|clamp|clamped)\b", r"\d\s*(?:k?N|[kMG]Pa)\b"),
     ("heat", r"^heat:|heat (?:conduction|equation|transfer)|\bconduction|temperature (?:distribution|profile|field)"),
     ("heat", _HOT, r"insulat|convect|radiat|conductivity|\bW/"),
-    ("heat", _HOT, _BODY, r"\b(?:ends?|edges?|faces?|left|right)\b"),
+    ("heat", _HOT, _BODY, r"\b(?:ends?|edges?|faces?|left|right)\b|\bx ?="),
 )
 _SQUARE = "geometry: {unit: m, shape: rectangle, size: [1, 1]}"
 _PLAIN = "geometry: {shape: rectangle, size: [1, 1]}"
 _STEPS = {
     "poisson": f"{_PLAIN}, source: 1, conditions: [{{at: all, value: 0}}]",
-    "heat": f"{_SQUARE}, material: steel, conditions: [{{at: left, temperature: 0 °C}}, {{at: top, heat_flux: 1 W/m^2}}]",
+    "heat": f"{_SQUARE}, material: steel, source: 1 kW/m^3, conditions: [{{at: left, temperature: 0 °C}}]",
     "elasticity": f"{_SQUARE}, material: steel, conditions: [{{at: left, fixed: true}}, {{at: top, pressure: 1 MPa}}]",
     "vibration": f"{_SQUARE}, material: steel, conditions: [{{at: left, fixed: true}}], modes: 4",
     "stokes": f"{_PLAIN}, viscosity: 1, conditions: [{{at: top, velocity: [1, 0]}}]",

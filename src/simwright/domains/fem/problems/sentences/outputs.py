@@ -27,8 +27,10 @@ _QUANTITIES = {
 }
 _CENTRE = r"cent(?:er|re|ral)|middle|mid-?point"
 _NUMBER = rf"-?\d*\.?\d+(?: ?{LENGTH.unit})?"
-_POINT = rf"(?:point )?(?:\({_NUMBER}(?:, ?{_NUMBER})*\)|(?:[xyz] ?= ?)?{_NUMBER}(?:, ?(?:[yz] ?= ?)?{_NUMBER})*)(?: {LENGTH.unit})?"
-_STATES = r"(?!\w| ?(?:(?:is|of|at|to|held|fixed|kept|set|=|:) ?)*(?:[-\d.]|zero))"
+_AXES = rf"(?:[xyz] ?= ?)?{_NUMBER}(?:, ?(?:[yz] ?= ?)?{_NUMBER})*"
+_POINT = rf"(?:point )?(?:\({_AXES}\)|{_AXES})(?: {LENGTH.unit})?"
+_UNIT = re.compile(r",? in ([mcu]?m|[kMG]?Pa|°C|K)\b(?!/)")
+_STATES = r"(?!\w| ?(?:(?:is|of|at|to|held|fixed|kept|set|=|:) ?)*(?:-?\.?\d|zero))"
 
 
 def read_outputs(request: Request) -> None:
@@ -57,7 +59,14 @@ def read_outputs(request: Request) -> None:
             rf"{before}(?:{words})(?P<field> (?:distribution|field|profile))?(?>{where})?{_STATES}"
         ):
             stated = [name for name, typed in _MEASURES.items() if re.search(typed, match["measures"], re.I)]
-            _add(request, match, _outputs(request, match, quantity, stated))
+            outputs = _outputs(request, match, quantity, stated)
+            _add(request, match, outputs)
+            if outputs and (unit := _UNIT.match(request.left, match.end())):
+                request.use(*unit.span())
+                for output in outputs:
+                    output["unit"] = unit[1]
+    if "duration" in request.clauses.values and request.outputs:
+        request.note("Outputs are taken at the end of the run.")
     if request.kind == "poisson":
         for name, words in _MEASURES.items():
             for match in request.find(words):
@@ -89,7 +98,8 @@ def _outputs(request: Request, match: re.Match[str], quantity: str, measures: li
         return [{"value": quantity, "at": point}] if len(point) == request.dimension and not measures else []
     if match["place"] and not names:
         return []
-    if request.is_beam and quantity == "displacement" and not measures and names in ([], ["right"]):
+    at_tip = names == ["right"] or (not names and request.says("cantilever(?:ed)?"))
+    if request.is_beam and quantity == "displacement" and not measures and at_tip:
         size = request.geometry.get("size", [0])
         request.note("The deflection is the size of the displacement at the middle of the right end.")
         return [{"name": "tip_deflection", "value": quantity, "at": [size[0], *places.centre(request)[1:]]}]
@@ -98,9 +108,8 @@ def _outputs(request: Request, match: re.Match[str], quantity: str, measures: li
         ends = {"left": low, "right": low + request.geometry["size"][0]}
         return [{"name": f"{name}_{quantity}", "value": quantity, "at": [ends[name]]} for name in names]
     if names and not measures:
-        request.note(
-            f"The {quantity.replace('_', ' ')} on a boundary is reported as its {'largest' if request.is_solid else 'mean'} value there."
-        )
+        taken = "largest" if request.is_solid else "mean"
+        request.note(f"The {quantity.replace('_', ' ')} on a boundary is reported as its {taken} value there.")
     if names or measures or request.is_solid:
         wanted = measures or ["max" if request.is_solid else "mean"]
         return [{measure: quantity} | ({"at": at} if at else {}) for measure in wanted for at in names or [""]]

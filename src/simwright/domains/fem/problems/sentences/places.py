@@ -20,8 +20,10 @@ def pattern(request: Request) -> str:
         special = ""
     else:
         name = rf"(?:{'|'.join([*request.sides, *_SYNONYMS])})(?:[ -]hand)?(?: {_PART})?|{_COORDINATE}"
-        special = rf"(?:both|the two|its|the|each) (?:ends|faces)|each end|one (?:end|side|edge|face)|(?:free|far) end|(?:tip|end) (?:load|force)|tip|root|"
-    whole = rf"(?:all|every|each)(?: the| its)?(?: four| six)? {_PART}|(?:(?:whole|entire|outer) )?boundar(?:y|ies)(?! cond)|edges|walls"
+        special = r"(?:both|the two|its|the|each) (?:ends|faces)|each end|one (?:end|side|edge|face)|(?:free|far) end|"
+        special += r"(?:tip|end) (?:load|force)|tip|root|"
+    whole = rf"(?:all|every|each)(?: the| its)?(?: four| six)? {_PART}|edges|walls"
+    whole += r"|(?:(?:whole|entire|outer) )?boundar(?:y|ies)(?! cond)"
     rest = rf"{_OTHER}|(?:the )?rest(?: of the boundary)?|elsewhere|everywhere else"
     whole += "|edge|circumference" if request.sides == ["rim"] else ""
     return rf"(?:{rest}|(?:{name})(?:(?:,? and |, |/)(?:the )?(?:{name}))*|{special}{whole}|∂Ω|all a?round)"
@@ -30,6 +32,8 @@ def pattern(request: Request) -> str:
 def resolve(request: Request, words: str) -> list[str]:
     """The names of the boundaries, or `REST`; none if the words do not settle them."""
     words, has_ends = words.lower(), "left" in request.sides and "file" not in request.geometry
+    if request.dimension == 2 and has_ends and request.says("plate|sheet") and re.search("face", words):
+        return []  # the broad faces of a plate are no boundary of a 2D body
     names = {name.lower(): name for name in request.sides}
     if "file" not in request.geometry:
         names |= _SYNONYMS

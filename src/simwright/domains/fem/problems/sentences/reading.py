@@ -29,9 +29,10 @@ _ALWAYS = r"finite[ -]elements?|FE[MA]?|equations?|PDE|domain|boundary condition
 # Harmless in most sentences, but not in one about a body and its boundaries.
 _WEIGHTY = (
     r"fixed|held|ends?|initial(?:ly)?|time|inside|within|along|around|parallel|normal|rest|point|up|out|back|base|both"
-    r"|each|exact|contact\w*|distribut(?:ed)|divided|support\w*|behind|between|across|half|conduct\w*|curved?|follow\w*"
+    r"|each|exact|contact\w*|distributed|divided|support\w*|behind|between|across|half|conduct\w*|curved?|follow\w*"
     r"|then|later|before|after|until|when|except|compos\w+|combin\w+|cover\w*|join\w*|connect\w*|attach\w*|minus|plus"
-    r"|above|below|away|near|from(?= ¦)|per|than|loss|los[et]\w*|leav\w+|remov\w+|mov\w+|turn\w*|rate|energy|open|second|last"
+    r"|above|below|away|near|from(?= (?:the )?¦)|per|than|los[set]\w*|leav(?:es|ing)|remov\w+|mov\w+|turn\w*|rate"
+    r"|energy|open|second|last|draw[ns]|tak(?:es|en)"
 )
 
 
@@ -55,7 +56,8 @@ def read(kind: str, text: str, files: Sequence[str]) -> Clauses:
         setups.read_cavity(request, by_reynolds)
     if kind == "elasticity":
         setups.read_tension(request)
-    request.take(_GIVEN[kind] if kind == "maxwell" else "(?!)")
+    if kind == "maxwell":
+        request.take(_GIVEN[kind])  # before "walls" is read as a place
     read_outputs(request)
     read_conditions(request)
     setups.add_implied(request)
@@ -84,6 +86,8 @@ def change(kind: str, text: str, earlier: Mapping[str, list[Any]]) -> Clauses:
     read_properties(request)
     if any(note.startswith("There is no table") for note in request.clauses.notes) and "material" in earlier:
         request.ask("material", f"{request.clauses.notes.pop()} Start a new request that gives them.")
+    if "material" in request.clauses.values and earlier.keys() & {"youngs_modulus", "conductivity", "density"}:
+        request.note("Properties that were stated earlier still hold, whatever the material's table says.")
     _finish(request, "duration" in earlier)
     return request.clauses
 

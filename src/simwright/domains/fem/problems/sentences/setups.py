@@ -78,13 +78,17 @@ def add_implied(request: Request) -> None:
     if request.is_solid and request.says("cantilever(?:ed)?") and not held and "file" not in request.geometry:
         request.conditions.insert(0, {"at": "left", "fixed": True})
         request.note("The cantilever is clamped at its left end, x = 0.")
-    if request.is_beam and any(each["at"] != "left" for each in held) and request.says("tip|free end|deflect\\w*"):
-        if not any(output.get("at") and output.get("name") != "tip_deflection" for output in request.outputs):
-            request.ask("conditions", "I take a beam's tip to be its right end. Clamp it at the left end alone.")
-    loads = {"force", "pressure", "traction"}
-    if request.kind == "elasticity" and not any(each.keys() & loads for each in request.conditions):
-        if not any(question.field == "conditions" for question in request.clauses.questions):
-            request.ask("conditions", "What loads the body? For example: '100 N downwards on the right end'.")
+    to_tip = request.says("tip|free end") or any(each.get("name") == "tip_deflection" for each in request.outputs)
+    if request.is_beam and to_tip and any(each["at"] != "left" for each in held):
+        request.ask("conditions", "I take a beam's tip to be its right end. Clamp it at the left end alone.")
+    loaded = any(each.keys() & {"force", "pressure", "traction"} for each in request.conditions)
+    asked = any(question.field == "conditions" for question in request.clauses.questions)
+    if request.kind == "elasticity" and not loaded and not asked:
+        request.ask("conditions", "What loads the body? For example: '100 N downwards on the right end'.")
+    flat = request.dimension == 2 and "file" not in request.geometry and not request.is_beam
+    if request.kind == "vibration" and flat and not request.take("in[ -]plane") and not request.says("plane str\\w+"):
+        text = "A 2D body vibrates only in its plane. Say 'in-plane', or start again with a size like '1 x 1 x 0.1 m'."
+        request.ask("geometry", text)
     if request.kind == "helmholtz":
         if "modes" not in request.clauses.values and request.says(r"modes?|frequenc\w+|eigen\w+|resonan\w+"):
             request.state("modes", 4)
