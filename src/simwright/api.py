@@ -157,10 +157,11 @@ def _check_cores(cores: int | None) -> None:
 
 
 def _understand(request: Request, files: Sequence[str | Path], from_id: str | None, space: Workspace) -> Draft | Plan:
-    understood = _read_request(request, from_id, space)
+    given = [files] if isinstance(files, str | Path) else files
+    understood = _read_request(request, from_id, space, [str(Path(file).resolve()) for file in given])
     if not files:
         return understood
-    paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    paths = [Path(file) for file in given]
     if missing := [path for path in paths if not path.is_file()]:
         raise InputError(f"The file {missing[0]} does not exist.")
     if isinstance(understood, Plan):
@@ -174,10 +175,10 @@ def _understand(request: Request, files: Sequence[str | Path], from_id: str | No
     return understood
 
 
-def _read_request(request: Request, from_id: str | None, space: Workspace) -> Draft | Plan:
+def _read_request(request: Request, from_id: str | None, space: Workspace, files: Sequence[str]) -> Draft | Plan:
     is_path = not isinstance(request, Plan) and str(request).strip() and os.path.exists(request)  # noqa: PTH110
     if isinstance(request, str) and not is_path and not re.fullmatch(r"\S+\.[a-zA-Z]{1,4}|\S*/\S*", request):
-        return planner.read(request, space.open(from_id).load_plan() if from_id else None)
+        return planner.read(request, space.open(from_id).load_plan() if from_id else None, files)
     if from_id:
         raise InputError("A change to an earlier campaign is given in words, not as a plan or a file.")
     if isinstance(request, Plan):
