@@ -9,7 +9,7 @@ from simwright.toolkit.formulas import FUNCTIONS
 OPERATORS = (
     FUNCTIONS
     | dict.fromkeys(("grad", "div", "laplace", "curl", "dt", "dtt", "sym", "trace", "det", "inv", "transpose"), 1)
-    | dict.fromkeys(("norm", "real", "imag", "dev", "grad3", "div3", "test", "area", "noise"), 1)
+    | dict.fromkeys(("norm", "real", "imag", "dev", "grad3", "div3", "grad_along", "noise"), 1)
     | dict.fromkeys(("dot", "inner", "outer", "cross"), 2)
 )
 """grad3 and div3 act in three dimensions whatever the mesh has: plane strain, or axisymmetry."""

@@ -14,7 +14,7 @@ from simwright.domains.fem.problems.model import BUILT_IN, OPERATORS, Boundary, 
 from simwright.domains.fem.problems.parts import Property, Scalar, Value
 from simwright.toolkit import formulas
 
-_TAKEN = ("source", "outward", "part", "form", "ng", "dx", "ds", "vec", "manufactured", "Physics", "Fixed", "Flux", "Value", "Line", "Mean")
+_TAKEN = ("source", "outward", "test", "area", "part", "form", "ng", "dx", "ds", "vec", "manufactured", "Physics", "Fixed", "Flux", "Value", "Line", "Mean")
 _TAKEN += ("Maximum", "Minimum", "Integral", "OverTime")  # names of the written script
 Few = Field(min_length=1, max_length=20)
 

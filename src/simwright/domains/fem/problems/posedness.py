@@ -1,5 +1,6 @@
 """Set-ups that have no solution, or no unique one, found before anything runs."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -21,7 +22,7 @@ def objections(problem: FiniteElementProblem) -> Iterator[Question]:
         yield Question(field="material", text=text, options=["leave it out", "steel", "aluminium"])
         return
     _check_conditions(problem)
-    model, body = problem.model, problem.body
+    body, model = problem.body, problem.model
     if problem.thickness is not None and (body.dimension != 2 or problem.geometry.axisymmetric):
         raise InputError("Only a plane 2D body has a thickness.")
     for name in ("thickness", "mesh_size"):
@@ -37,6 +38,9 @@ def objections(problem: FiniteElementProblem) -> Iterator[Question]:
     weak = WeakForm(model)
     for unknown in model.equations:
         list(weak.terms(unknown))
+    texts = [*model.definitions.values(), *model.equations.values(), *(each.formula for each in model.fixed + model.loads)]
+    if problem.end_time is None and re.search(r"\bt\b", " ".join(str([*t.values()] if isinstance(t, dict) else t) for t in texts)):
+        raise InputError("A value depends on the time t, but the problem has no duration.")
     wanted.resolve(problem)
     _check_overlaps(problem)
     for unknown, advice in model.needs_support.items():

@@ -9,6 +9,7 @@ from simwright.core.errors import InputError
 from simwright.domains.fem.problems.base import FiniteElementProblem, Si
 from simwright.domains.fem.problems.model import Boundary, Flux, Model, Quantity, Unknown
 from simwright.domains.fem.problems.parts import Property, Scalar
+from simwright.domains.fem.problems.scale import constant
 
 _GRADIENT = {"gradient": Quantity("norm(grad(u))", "1/m")}
 
@@ -33,7 +34,7 @@ class _ScalarProblem(FiniteElementProblem):
         unit = self.condition_kinds["flux"]
         model.loads = [Boundary("u", at, self.scalar("flux", value, unit, ["u"])) for at, value in self.given("flux")]
         model.supports = [load for load in model.loads if "u" in load.formula]
-        model.fluxes["u"] = Flux("u", f"{source_unit}*m^3", -1)
+        model.fluxes["u"] = Flux("u", source_unit.replace("1/", "m^3/"), -1)
         if self.end_time is not None:
             initial = getattr(self, "initial", None)
             model.initial["u"] = model.exact.get("u", "0") if initial is None else self.scalar("initial value", initial, "")
@@ -82,15 +83,20 @@ class ConvectionDiffusion(Poisson):
         rate = "dt(u) + " if self.duration is not None else ""
         carried = f"{rate}dot(velocity, grad(u)) + decay * u"
         model = self._scalar_model(f"{carried} - div(diffusivity * grad(u)) = source", "1/s", "diffusivity", "velocity", "decay")
-        # Streamline upwinding weights the whole residual, so it vanishes for the exact solution.
-        model.definitions["upwind"] = (
-            "1 / (2 * order * norm(velocity) / cell_size + 12 * order**4 * diffusivity / cell_size**2)"
-        )
-        residual = f"{carried} - diffusivity * laplace(u) - dot(grad(diffusivity), grad(u)) - source"
-        model.stabilisation = f"upwind * dot(velocity, grad(test(u))) * ({residual})"
+        if self._is_dominated_by_flow(model):
+            # Streamline upwinding weights the whole residual, so it vanishes for the exact solution.
+            upwind = "1 / (2 * order * norm(velocity) / cell_size + 12 * order**4 * diffusivity / cell_size**2 + 1e-30)"
+            residual = f"{carried} - diffusivity * laplace(u) - dot(grad(diffusivity), grad(u)) - source"
+            model.stabilisation = f"{upwind} * dot(velocity, grad(test(u))) * ({residual})"
         if self.duration is None and self.decay in (0, "0"):
             model.needs_support["u"] = "u is fixed nowhere, so it is undetermined. Give the inflow a value."
         return model
+
+    def _is_dominated_by_flow(self, model: Model) -> bool:
+        """Unless the Péclet number is known to be one that refinement alone copes with."""
+        speeds = [constant(part) for part in str(model.definitions["velocity"]).strip("[]").split(",")]
+        diffusivity = constant(str(model.definitions["diffusivity"]))
+        return None in speeds or not diffusivity or max(abs(s or 0) for s in speeds) * self.body.extent > 150 * diffusivity
 
 
 class Helmholtz(_ScalarProblem):

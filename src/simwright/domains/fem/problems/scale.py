@@ -37,7 +37,7 @@ class Scale:
         if isinstance(value, list):
             return f"[{', '.join(self.formula(what, item, unit, names) for item in value)}]"
         known = (*_COORDINATES, *names)
-        text, given = formulas.split_unit(str(value), (*known, *formulas.FUNCTIONS))
+        text, given = formulas.split_unit(str(value), known)
         try:
             text = ast.unparse(formulas.parse(text, known))
             if given and not self.length:

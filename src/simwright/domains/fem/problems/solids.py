@@ -201,7 +201,7 @@ class Hyperelasticity(_Nonlinear):
         stresses |= {"piola": f"F * ({second[self.law]})", "stress": "piola * transpose(F) / det(F)"}
         model = self._solid(stresses, flux="piola")
         # Nanson's formula. On a boundary the gradient is tangential, which is all that the cofactor times n needs.
-        stretch = "(I + grad(u))"
+        stretch = "(I + grad_along(u))"
         hoop = " * (1 + u[0] / x)" if self.geometry.axisymmetric else ""
         follow = f"* det({stretch}){hoop} * (transpose(inv({stretch})) * n)"
         model.loads = [

@@ -42,15 +42,17 @@ def shown_unit(problem: FiniteElementProblem, si: str) -> str:
 
 
 def _times_length(si: str, power: int) -> str:
-    if not power:
-        return si
-    top, _, bottom = si.partition("/")
-    own = re.fullmatch(r"m(?:\^(\d))?", bottom)
-    if own or not bottom:
-        power -= int(own[1] or 1) if own else 0
-        metres = "m" + f"^{abs(power)}" * (abs(power) > 1)
-        return top if not power else f"{top or 1}/{metres}" if power < 0 else f"{top}*{metres}".lstrip("*")
-    return f"{_times_length(top, power)}/{bottom}".replace("/m/", "/m*") if power > 0 else f"{si}*m^{-power}"
+    """`si` is one factor over another, times powers of m."""
+    sides: list[list[str]] = [[], []]
+    for side, text in zip(sides, si.split("/"), strict=False):
+        for factor in filter(None, text.split("*")):
+            if metres := re.fullmatch(r"m(?:\^(\d))?", factor):
+                power += int(metres[1] or 1) * (1 if side is sides[0] else -1)
+            elif factor != "1":
+                side.append(factor)
+    sides[power < 0] += ["m" + f"^{abs(power)}" * (abs(power) > 1)] * bool(power)
+    top, bottom = ("*".join(side) for side in sides)
+    return f"{top or 1}/{f'({bottom})' if '*' in bottom else bottom}" if bottom else top
 
 
 def resolve(problem: FiniteElementProblem) -> list[Wanted]:

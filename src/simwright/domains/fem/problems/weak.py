@@ -10,7 +10,7 @@ from simwright.core.errors import InputError
 from simwright.domains.fem.problems.model import Model
 from simwright.toolkit.formulas import names_in
 
-_DERIVATIVES = {"grad": 1, "grad3": 1, "div": 1, "div3": 1, "curl": 1, "laplace": 2}
+_DERIVATIVES = {"grad": 1, "grad3": 1, "grad_along": 1, "div": 1, "div3": 1, "curl": 1, "laplace": 2}
 _LINEAR = {*_DERIVATIVES, "dt", "dtt", "sym", "trace", "transpose", "dev"}
 _PRODUCTS = {"dot", "inner", "outer", "cross"}
 

@@ -7,18 +7,7 @@ import numpy as np
 
 from simwright.domains.fem.solver import operators
 from simwright.domains.fem.solver.outputs import integrate
-from simwright.domains.fem.solver.system import System, array
-
-_SIMPLEX = {1: ng.SEGM, 2: ng.TRIG, 3: ng.TET}
-
-
-def quadrature(mesh: Any, order: int, most: int) -> tuple[Any, Any]:
-    """Points and weights over the whole mesh, thinned to about `most`."""
-    rule = ng.IntegrationRule(_SIMPLEX[mesh.dim], order)
-    stride = 1 + mesh.ne * len(rule.weights) // most
-    points = mesh.MapToAllElements(rule, ng.VOL).reshape(mesh.ne, -1)[::stride]
-    stretch = abs(ng.Det(ng.specialcf.JacobianMatrix(mesh.dim))(points.ravel())).reshape(points.shape)
-    return points.ravel(), (stretch * np.array(rule.weights)).ravel()
+from simwright.domains.fem.solver.system import System, array, quadrature
 
 
 def balances(system: System) -> dict[str, float]:
@@ -46,7 +35,9 @@ def balances(system: System) -> dict[str, float]:
 
 def _integral(system: System, term: Any) -> float:
     """A finer rule forgets the term's region, so it is taken only where that is the whole mesh anyway."""
-    finer = term.symbol(bonus_intorder=2 * system.order * (system.order > 1))
+    if system.mesh.ne > 50_000:  # the usual rule is then ample
+        return float(ng.Integrate(term.coef.Compile() * term.symbol, system.mesh))
+    finer = term.symbol(bonus_intorder=2 * system.order)
     own, whole = (ng.Integrate(ng.CF(1) * symbol, system.mesh) for symbol in (term.symbol, term.symbol()))
     return float(ng.Integrate(term.coef.Compile() * (finer if own > (1 - 1e-6) * whole else term.symbol), system.mesh))
 

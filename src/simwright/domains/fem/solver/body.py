@@ -5,6 +5,7 @@ silently match nothing when they are wrong.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -134,6 +135,7 @@ def _pieces(links: NDArray, count: int) -> NDArray:
 
 def _from_shape(geometry: Geometry) -> Body:
     from netgen import occ
+    from netgen.meshing import NgException
 
     from simwright.domains.fem.solver.shapes import boundaries, build_shape, pieces
 
@@ -148,7 +150,7 @@ def _from_shape(geometry: Geometry) -> Body:
     piece = _pieces(links, len(parts)) if len(parts) > 1 else [0]
     patches = []
     for index, (side, owned) in enumerate(owners.items()):
-        curves = [side] if dimension == 2 else [edge for edge in side.edges if edge.mass > 0]
+        curves = [side] if dimension == 2 else [edge for edge in side.edges if edge.mass > 1e-6 * abs(side.mass) ** 0.5]
         points = [tuple(edge.Value(s)) for edge in curves for s in np.linspace(*edge.parameter_interval, 13)]
         if dimension == 3:
             points += _interior_points(side, points)
@@ -159,8 +161,11 @@ def _from_shape(geometry: Geometry) -> Body:
         part.name = f"r{index}"
 
     def make_mesh(size: float) -> Any:
-        options = {"maxh": size, "grading": 0.5 if dimension == 2 else 0.7, "curvaturesafety": 2 if dimension == 2 else 1.2}
-        return occ.OCCGeometry(shape, dim=dimension).GenerateMesh(**options)
+        # A coarse mesh is what high orders want, but small features may need a finer one to be meshed at all.
+        for grading, per_radius in ((0.5, 2) if dimension == 2 else (0.7, 1.2), (0.5, 2), (0.3, 4)):
+            with suppress(NgException):
+                return occ.OCCGeometry(shape, dim=dimension).GenerateMesh(maxh=size, grading=grading, curvaturesafety=per_radius)
+        raise InputError("the geometry could not be meshed; it may have slivers, or faces that only touch")
 
     def distance(point: Sequence[float]) -> float:
         return float(min(part.Distance(occ.Vertex(occ.Pnt(*[*point, 0][:3]))) for part in parts))

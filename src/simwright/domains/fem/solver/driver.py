@@ -6,6 +6,7 @@ import math
 import os
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,12 @@ from simwright.domains.fem.problems import estimates
 from simwright.domains.fem.solver import audit, marching, operators, refinement
 from simwright.domains.fem.solver.fields import save_fields
 from simwright.domains.fem.solver.outputs import OverTime, Reading, Value
-from simwright.domains.fem.solver.system import Equations, NotConverged, System, array
+from simwright.domains.fem.solver.system import Equations, NotConverged, System, array, quadrature
 
-_FIRST_ORDER, _HIGHEST_ORDER = {1: 3, 2: 3, 3: 2}, {1: 8, 2: 8, 3: 7}
+_FIRST_ORDER, _HIGHEST_ORDER = {1: 3, 2: 2, 3: 2}, {1: 8, 2: 8, 3: 8}
 _MOST_UNKNOWNS = {1: 20_000, 2: 200_000, 3: 150_000}
 _MOST_LEVELS = 14
-_MOST_SECONDS = 240  # after which no further level is begun
+_MOST_SECONDS = 120  # after which no further level is begun
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class Settings:
     rigid_modes: int = 0
 
 
+def _threads(mesh: Any, order: int) -> AbstractContextManager[Any]:
+    """NGSolve's threads spin while they wait, which costs a small problem more than they give."""
+    return ng.TaskManager() if mesh.ne * order**mesh.dim > 3000 else nullcontext()
+
+
 @dataclass
 class _Run:
     equations: Equations
@@ -44,6 +50,7 @@ class _Run:
     levels: list[dict[str, Any]] = field(default_factory=list)
     guess: dict[str, Any] = field(default_factory=dict)
     samples: Any = None
+    step_tolerance: float = 0.02
     vectors: list[Any] = field(default_factory=list)
     readings: dict[str, Reading] = field(default_factory=dict)
 
@@ -54,6 +61,10 @@ class _Run:
             raise ValueError("the geometry could not be meshed; it may have slivers or faces that only touch")
 
     def solve(self, order: int) -> System:
+        with _threads(self.equations.part.mesh, order):
+            return self._solve(order)
+
+    def _solve(self, order: int) -> System:
         started, settings, mesh = time.perf_counter(), self.settings, self.equations.part.mesh
         if self.equations.part.body.own_size is None and mesh.dim > 1:
             mesh.Curve(order)
@@ -110,8 +121,10 @@ class _Run:
                 for name, out in tracked.items():
                     records[name].append(out.output.read(system))
 
-        goal, level = self.settings.tolerance or 1e-3, len(self.levels)
-        local = max(min(3e-3, 30 * goal) / 5**level, goal / 300) if self.settings.estimate else 1e-8
+        # The steps need be no better than the mesh is about to be, but always improve, so that their error shows.
+        goal, known = self.settings.tolerance or 1e-3, max(self.errors().values(), default=1.0) if self.levels else 1.0
+        self.step_tolerance = max(min(self.step_tolerance / 4, known / 30, 100 * goal), goal / 20)
+        local = self.step_tolerance if self.settings.estimate else 1e-8
         steps = marching.march(system, float(self.settings.duration or 0), local, 4 if tracked else 2, observe)
         self.readings = {name: out.reduce(np.array(times), records[name]) for name, out in tracked.items()}
         return steps
@@ -120,7 +133,7 @@ class _Run:
         """The relative L2 distance from the last solution, on quadrature points of the first mesh."""
         mesh, coordinates = system.mesh, ng.CF((ng.x, ng.y, ng.z))
         if self.samples is None:
-            points, weights = audit.quadrature(mesh, 16 if mesh.dim == 1 else 9 if mesh.dim == 2 else 6, 6000)
+            points, weights = quadrature(mesh, 16 if mesh.dim == 1 else 9 if mesh.dim == 2 else 6, 6000)
             self.samples = [coordinates(points)[:, : mesh.dim].T.copy(), weights, None]
         places, weights, before = self.samples
         points = mesh(*places)
@@ -167,7 +180,8 @@ class _Run:
         inertial = lowest > 1 and not self.equations.linear
         self.mesh_at(size := size / 3 if inertial and dimension == 2 else size)
         coarse = self.equations.part.mesh.ne < (20_000, 20_000, 5_000)[dimension - 1]
-        order = settings.order or max(_FIRST_ORDER[dimension] if coarse else 1, lowest)
+        order = settings.order or max(_FIRST_ORDER[dimension] + (inertial or self.equations.kinked) * (dimension == 2), lowest)
+        order = order if coarse or settings.order else lowest
         highest = settings.order or (4 if self.equations.kinked else _HIGHEST_ORDER[dimension])
         rough_solution = False
         while True:
@@ -177,7 +191,7 @@ class _Run:
                 return system
             # Raising the order pays while the solution is smooth. Once it stalls, the mesh has to follow the roughness.
             jumps = refinement.jumps(system)
-            rough_solution |= bool(jumps) or self.equations.kinked or (len(self.levels) >= 3 and self._stalls(errors))
+            rough_solution |= bool(jumps) or self.equations.kinked or self._stalls(errors)
             split = order >= highest or rough_solution
             raised = order + (order < highest and not (split and order >= (6, 4 if inertial else 6, 4)[dimension - 1]))
             growth = (raised / order) ** dimension * (1.8 if split else 1)
@@ -198,17 +212,15 @@ class _Run:
             order = raised
 
     def _stalls(self, errors: Mapping[str, float]) -> bool:
-        for name in [name for name, error in errors.items() if error > (self.settings.tolerance or 1e-3)]:
-            changes = [level["field_change"] for level in self.levels[1:]]
-            if name != "field":
-                changes = estimates.changes_of([level["outputs"][name]["value"] for level in self.levels], 1)
-            if changes[-1] > 0.25 * changes[-2] and self._field_stalls():
-                return True
-        return False
+        """Over two levels, since by symmetry every other order may add little."""
 
-    def _field_stalls(self) -> bool:
-        changes = [level["field_change"] for level in self.levels[-2:]]
-        return None in changes or changes[1] > 0.25 * changes[0]
+        def slow(changes: list[Any]) -> bool:
+            return len(changes) > 2 and (None in changes[-3:] or changes[-1] > 0.08 * changes[-3])
+
+        unmet = [name for name, error in errors.items() if error > (self.settings.tolerance or 1e-3) and name != "field"]
+        histories = [[level["outputs"][name]["value"] for level in self.levels] for name in unmet]
+        field = slow([level["field_change"] for level in self.levels[1:]])
+        return any(slow(estimates.changes_of(values, 1)) for values in histories) or (field and "field" in errors)
 
     def _spot(self, system: System, name: str) -> Any:
         output = system.physics.outputs.get(name)
@@ -229,10 +241,12 @@ class _Run:
             if left == halvings or body.dimension == 1:
                 self.mesh_at(size * 2**left)
             else:
+                self.equations.part.coarser.append(self.equations.part.mesh.nv)
                 self.equations.part.mesh.ngmesh.Refine()
                 self.equations.part.mesh = ng.Mesh(self.equations.part.mesh.ngmesh)
             if left == 0 or (nested and left <= 2):
                 yield self.solve(order), left == 0
+                operators.setting.unknowns = []
         for extra in (1, 2) if settings.estimate and not nested else ():
             yield self.solve(order + extra), False
 
@@ -246,7 +260,7 @@ class _Run:
                 array(mode.vec)[:] = vector
                 tests = system.space.TestFunction()
                 shown[f"mode_{number}"] = next(iter(system.physics_of(mode.components, tests).shown.values()))
-        save_fields(system.mesh, system.order, {name: ng.CF(value).Compile() for name, value in shown.items()}, Path())
+        save_fields(system.mesh, system.order, {name: operators.compiled(value) for name, value in shown.items()}, Path())
         if self.settings.modes:
             return {"reported": len(self.levels) - 1}
         measured = {"balances": audit.balances(system), "unmet": audit.unmet(system), "monitors": audit.monitors(system)}
@@ -259,8 +273,9 @@ def solve(equations: Equations, **settings: Any) -> None:
     run, summary = _Run(equations, Settings(**settings)), {}
     ng.SetNumThreads(int(os.environ.get("SIMWRIGHT_THREADS") or os.cpu_count() or 1))
     ng.SetHeapSize(200_000_000)
-    with ng.TaskManager():
-        for system, is_wanted in run.fixed_meshes() if run.settings.mesh_size else [(run.adapt(), True)]:
+    for system, is_wanted in run.fixed_meshes() if run.settings.mesh_size else [(run.adapt(), True)]:
+        with _threads(system.mesh, system.order):
             summary = run.conclude(system) if is_wanted else summary
+        del system
     Path("results.json").write_text(json.dumps({"levels": run.levels, **summary}))
     print("Finished (100%)")

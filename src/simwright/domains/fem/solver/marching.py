@@ -64,7 +64,7 @@ def march(system: System, end: float, tolerance: float, fewest: int, observe: Ca
     # Vertex values measure a field: the higher hierarchical coefficients are corrections to them.
     spans = [system.dofs(name) for name, space in system.equations.spaces.items() if not space.lower]
     sizes = np.zeros(len(spans))
-    ticks, power, steps = 0, fewest + 2, 0
+    ticks, power, steps = 0, fewest + 1, 0
     observe(0.0)
     while ticks < 2**_FINEST:
         step, time = end / 2**power, end * ticks / 2**_FINEST
@@ -79,7 +79,7 @@ def march(system: System, end: float, tolerance: float, fewest: int, observe: Ca
                 system.solve(tolerance / 30)
                 slopes[i] = (values - past) * 4 / step
                 accelerations[i] = (slopes[i] - past_rate) * 4 / step
-            drift = step * _ERROR @ slopes * ~system.fixed_dofs
+            drift = system.damped(step * _ERROR @ slopes * ~system.fixed_dofs)
             sizes = np.maximum(sizes, [np.linalg.norm(values[s] - _level(system, values, s)) for s in spans])
             error = max(np.linalg.norm(drift[s]) / (size + 1e-300) for s, size in zip(spans, sizes, strict=True)) / tolerance
         except NotConverged:

@@ -9,7 +9,7 @@ from ngsolve import CF, IfPos, acos, asin, atan, atan2, cos, cosh, exp, log, pi,
 
 __all__ = ["acos", "asin", "atan", "atan2", "cos", "cosh", "exp", "log", "pi", "sin", "sinh", "sqrt", "tan", "x", "y", "z"]
 __all__ += ["I3", "cell_size", "finest", "load", "order", "t", "vec", "abs", "min", "max", "step", "tanh", "noise", "real", "imag"]
-__all__ += ["grad", "div", "laplace", "curl", "grad3", "div3", "dt", "dtt", "sym", "dev", "trace", "det", "inv"]
+__all__ += ["grad", "div", "laplace", "curl", "grad3", "grad_along", "div3", "dt", "dtt", "sym", "dev", "trace", "det", "inv"]
 __all__ += ["transpose", "norm", "dot", "inner", "outer", "cross"]
 
 t, load, order = ng.Parameter(0), ng.Parameter(1), ng.Parameter(1)
@@ -24,12 +24,18 @@ class Setting:
 
     dimension: int = 2
     axisymmetric: bool = False
+    complex: bool = False
     corners: Any = None
     unknowns: list[tuple[Any, Any, Any]] = field(default_factory=list)
     """Each with its first and second time derivative."""
 
 
 setting = Setting()
+
+
+def compiled(value: Any) -> Any:
+    """With each shared subexpression evaluated once. NGSolve cannot do that for a real part of a complex one."""
+    return CF(value) if setting.complex else CF(value).Compile()
 
 
 def vec(items: list[Any]) -> Any:
@@ -39,7 +45,9 @@ def vec(items: list[Any]) -> Any:
 
 def abs(value: Any) -> Any:
     value = CF(value)
-    return ng.Norm(value) if value.is_complex or value.shape else IfPos(value, value, -value)
+    if value.is_complex:
+        return sqrt(inner(value.real, value.real) + inner(value.imag, value.imag))
+    return ng.Norm(value) if value.shape else IfPos(value, value, -value)
 
 
 def max(first: Any, second: Any) -> Any:
@@ -92,6 +100,11 @@ def grad(value: Any) -> Any:
         return ng.Grad(value)
     slopes = vec([_derivative(value, axis) for axis in range(setting.dimension)])
     return slopes.trans if CF(value).shape else slopes
+
+
+def grad_along(unknown: Any) -> Any:
+    """On a boundary, along it."""
+    return ng.Grad(unknown).Trace()
 
 
 def grad3(vector: Any) -> Any:

@@ -13,7 +13,6 @@ from simwright.domains.fem.problems.parts import Place
 from simwright.domains.fem.solver import operators
 from simwright.domains.fem.solver.system import System, array
 
-_SIMPLEX = {1: ng.SEGM, 2: ng.TRIG, 3: ng.TET}
 _LINE_POINTS = 101
 
 
@@ -41,7 +40,7 @@ def sample_points(region: Any, dimension: int, divisions: int) -> Any:
 
 def _scalar(quantity: Any) -> Any:
     quantity = ng.CF(quantity)
-    return (ng.Norm(quantity) if quantity.dim > 1 or quantity.is_complex else quantity).Compile()
+    return operators.compiled(operators.abs(quantity) if quantity.dim > 1 or quantity.is_complex else quantity)
 
 
 def _scalar_on(system: System, quantity: Any, region: Any) -> Any:
@@ -49,11 +48,10 @@ def _scalar_on(system: System, quantity: Any, region: Any) -> Any:
 
 
 def _scale(system: System, quantity: Any, value: float) -> float:
-    points = system.mesh.MapToAllElements(ng.IntegrationRule(_SIMPLEX[system.mesh.dim], 2), ng.VOL)
-    values = _scalar(quantity)(points[:: 1 + len(points) // 5000])
+    values = _scalar(quantity)(system.probes)
     spread = float(np.ptp(values))
     # Where the quantity is uniform, round-off is all its spread.
-    return max(min(abs(value), spread), 0.02 * spread, 1e-4 * float(abs(values).max()), 1e-300)
+    return max(min(abs(value), spread), 0.02 * spread, 3e-3 * float(abs(values).max()), 1e-300)
 
 
 def locate(system: System, point: Sequence[float]) -> Any:

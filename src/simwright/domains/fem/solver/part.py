@@ -19,6 +19,8 @@ class Part:
         self.body = load_body(written, positions)
         self.weight = 2 * ng.pi * ng.x if written.axisymmetric else thickness
         """Turns the mesh's measure into the body's."""
+        self.coarser: list[int] = []
+        """The numbers of vertices of the meshes from which this one was uniformly refined."""
         setting = operators.setting
         setting.dimension, setting.axisymmetric, setting.corners = self.body.dimension, written.axisymmetric, self.body.corners
         setting.unknowns = []

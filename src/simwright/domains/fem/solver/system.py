@@ -12,6 +12,7 @@ from simwright.domains.fem.solver import operators
 from simwright.domains.fem.solver.part import Part, Physics
 
 _MOST_ITERATIONS = 40
+_ITERATE_FROM = 50_000  # unknowns, beyond which multigrid beats factorisation
 
 
 class NotConverged(ArithmeticError):
@@ -45,10 +46,20 @@ def array(vector: Any) -> Any:
     return vector.FV().NumPy()
 
 
+def quadrature(mesh: Any, order: int, most: int) -> tuple[Any, Any]:
+    """Points and weights over the whole mesh, thinned to about `most`."""
+    rule = ng.IntegrationRule({1: ng.SEGM, 2: ng.TRIG, 3: ng.TET}[mesh.dim], order if mesh.ne < 10 * most else 0)
+    stride = 1 + mesh.ne * len(rule.weights) // most
+    points = mesh.MapToAllElements(rule, ng.VOL).reshape(mesh.ne, -1)[::stride].copy()
+    stretch = abs(ng.Det(ng.specialcf.JacobianMatrix(mesh.dim))(points.ravel())).reshape(points.shape)
+    return points.ravel(), (stretch * np.array(rule.weights)).ravel()
+
+
 class System:
     def __init__(self, equations: Equations, order: int) -> None:
         self.equations, self.order, self.part, self.mesh = equations, order, equations.part, equations.part.mesh
         operators.order.Set(order)
+        operators.setting.complex = equations.complex
         if equations.kinked:
             operators.finest.Set(float(min(ng.Integrate(ng.CF(1), self.mesh, element_wise=True))) ** (1 / self.mesh.dim))
         self.names = list(equations.spaces)
@@ -62,10 +73,14 @@ class System:
         self.form += self.physics_of(self.space.TrialFunction(), self.space.TestFunction()).form.Compile()
         self.physics = self.physics_of(self.solution.components, self.space.TestFunction())
         self.free = self._free_dofs()
-        self._held = ~np.array(self.free, bool)
         self.residual, self._step, self._target = (self.solution.vec.CreateVector() for _ in range(3))
         self._inverse: Any = None
         self.iterations = 0
+
+    @cached_property
+    def probes(self) -> Any:
+        """A few thousand points spread over the elements."""
+        return quadrature(self.mesh, 2, 5000)[0]
 
     def field_space(self, name: str, order: int, **options: Any) -> Any:
         space = self.equations.spaces[name]
@@ -108,9 +123,10 @@ class System:
             own = self.component(marks, *key)
             array(own.vec)[np.array(own.space.GetDofs(self.mesh.Boundaries("|".join(values))), bool)] = 1
         self.fixed_dofs = array(marks.vec) != 0
-        free = np.array(self.space.FreeDofs(), bool) & ~self.fixed_dofs
+        used = self.space.FreeDofs()
+        free = (True if used.NumSet() == len(used) else np.array(used, bool)) & ~self.fixed_dofs
         self.floating = [n for n, space in self.equations.spaces.items() if space.floats_with and self._encloses(space.floats_with, free)]
-        free[[self.dofs(name).start for name in self.floating]] = False
+        self._held = ~free
         return ng.BitArray(free.tolist())
 
     def _encloses(self, velocity: str, free: Any) -> bool:
@@ -169,6 +185,8 @@ class System:
         """Newton's method, which keeps its matrix while the steps shrink fast. Raises NotConverged."""
         jump, values, step = self._boundary_jump(), array(self.solution.vec), array(self._step)
         last, size = np.inf, self._imbalance()
+        if np.isfinite(size) and self._solve_by_multigrid(jump):
+            return
         for iteration in range(_MOST_ITERATIONS):
             fresh = self._inverse is None
             if not np.isfinite(size):
@@ -204,6 +222,31 @@ class System:
             last = change
         raise NotConverged(f"Newton's method did not converge in {_MOST_ITERATIONS} iterations")
 
+    def _solve_by_multigrid(self, jump: Any) -> bool:
+        simple = self.order == 1 and self.equations.linear and not (self.rate.Get() or self.equations.complex)
+        if not (simple and self.part.coarser and self.space.ndof == self.mesh.nv > _ITERATE_FROM and self.fixed_dofs.any()):
+            return False
+        from simwright.domains.fem.solver.multigrid import Multigrid
+
+        self.form.AssembleLinearization(self.solution.vec)
+        array(self._target)[:] = jump
+        self.residual.data += self.form.mat * self._target
+        step = Multigrid(self.form.mat, ~self._held, self.part.coarser).solve(array(self.residual))
+        if step is None:
+            self._imbalance()
+            return False
+        array(self.solution.vec)[:] += jump - step
+        self.iterations += 1
+        return True
+
+    def damped(self, drift: Any) -> Any:
+        """What an implicit stage leaves of an error in the past: stiff parts of it die at once, and need no short step."""
+        array(self.past.vec)[:] += drift
+        self._imbalance()
+        array(self.past.vec)[:] -= drift
+        self._step.data = self._inverse * self.residual
+        return array(self._step).copy()
+
     def remember(self) -> None:
         """Make the solution part of the load path."""
         updated = {name: ng.GridFunction(function.space) for name, function in self.memory.items()}
@@ -223,7 +266,7 @@ class System:
 def _fill_diagonal(matrix: Any) -> None:
     """A trace of compressibility where a constraint leaves zeros, which spares the factorisation its pivoting.
 
-    It changes the matrix of Newton's method only, not the equations.
+    It changes the matrix of Newton's method only, not the equations, and also settles an enclosed pressure's level.
     """
     values, columns, starts = (np.asarray(part) for part in matrix.CSR())
     rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts).astype(int))
