@@ -65,7 +65,9 @@ def run(
         understood.engine = engine or understood.engine
     else:
         understood = _completed(understood, engine)
-    folder, campaign = space.create(understood.request or Path(str(request)).name[:80])
+    folder, campaign = space.create(
+        understood.request or ("A plan" if isinstance(request, Plan) else Path(request).name)
+    )
     with folder.locked():
         return _start(folder, campaign, understood, cores)
 

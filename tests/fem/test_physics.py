@@ -39,7 +39,13 @@ BENCHMARKS = {
     "11": (0.005, [{"hoop_bore": -220.31, "hoop_outside": 139.69}]),
     "12": (0.003, [{"u_middle": -0.21397}, {"u_low": -0.3884}]),
     "13": (0.001, [{"drag_coefficient": 5.57953523384, "lift_coefficient": 0.010618948146}]),
-    "14": (1e-4, [{"eigenvalue_1": 9.639724, "eigenvalue_3": 19.739209}, {"eigenvalue_1": 1.47562182408, "eigenvalue_5": 11.3894793979}]),
+    "14": (
+        1e-4,
+        [
+            {"eigenvalue_1": 9.639724, "eigenvalue_3": 19.739209},
+            {"eigenvalue_1": 1.47562182408, "eigenvalue_5": 11.3894793979},
+        ],
+    ),
     "15": (0.005, [{"flux_density": 0.117829}]),
     "16": (0.01, [{"max_u": 1.42, "min_u": 0.61}]),
 }
@@ -150,8 +156,12 @@ def test_a_microwave_cavity():
 
 
 def test_a_free_body_has_no_zero_frequencies():
-    results = solved("kind: vibration, geometry: {unit: m, shape: rectangle, size: [1, 0.02]}, material: steel, modes: 1")
-    assert results["frequency_1"].value == pytest.approx(22.373 / (2 * math.pi) * math.sqrt(210e9 * 0.02**2 / 12 / 7850), rel=0.003)
+    results = solved(
+        "kind: vibration, geometry: {unit: m, shape: rectangle, size: [1, 0.02]}, material: steel, modes: 1"
+    )
+    assert results["frequency_1"].value == pytest.approx(
+        22.373 / (2 * math.pi) * math.sqrt(210e9 * 0.02**2 / 12 / 7850), rel=0.003
+    )
 
 
 def test_the_field_of_a_wire_and_a_permeable_sphere():
@@ -193,7 +203,9 @@ def test_converge_finds_the_theoretical_order(order):
 
 
 def test_converge_extrapolates():
-    problem = f"kind: poisson, {SQUARE}, source: 1, conditions: [{{at: all, value: 0}}], outputs: [{{mean: u}}], order: 1"
+    problem = (
+        f"kind: poisson, {SQUARE}, source: 1, conditions: [{{at: all, value: 0}}], outputs: [{{mean: u}}], order: 1"
+    )
     results = solved(problem, {"kind": "converge"})
     assert abs(results["mean_u_extrapolated"].value - 0.0351442537) < abs(results["mean_u"].value - 0.0351442537) / 20
     agrees(solved(problem, {"kind": "converge", "refine": "p"})["mean_u"], 0.0351442537)

@@ -66,7 +66,9 @@ def test_refused_before_running(problem, named):
     ("problem", "named"),
     [
         (f"{PLATE}, youngs_modulus: 210 kPa, conditions: [{{at: left, fixed: true}}, {PULL}]", "small strain"),
-        (f"{HEAT}, conditions: [{{at: left, temperature: 300 K}}, {{at: right, heat_flux: -5000 W/m^2}}]", "absolute zero"),
+        ((
+f"{HEAT}, conditions: [{{at: left, temperature: 300 K}}, {{at: right, heat_flux: -5000 W/m^2}}]"
+), "absolute zero"),
         (f'{PDE}, equations: {{u: "-Δu = 1"}}, exact: sin(pi x) sin(pi y)', "exact solution"),
         (f'{PDE}, equations: {{u: "-Δu = 1"}}', "singular"),
         (f'{PDE}, equations: {{u: "-Δu = 0"}}, conditions: [{{at: all, flux: x - 0.5}}]', "singular"),
@@ -138,7 +140,12 @@ def test_nan_and_cut_off_output(run):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("210 GPa", ("210", "GPa")), ("10 min", ("10", "min")), ("2e3 x mm", ("2e3 x", "mm")), ("min(t, 1)", ("min(t, 1)", ""))],
+    [
+        ("210 GPa", ("210", "GPa")),
+        ("10 min", ("10", "min")),
+        ("2e3 x mm", ("2e3 x", "mm")),
+        ("min(t, 1)", ("min(t, 1)", "")),
+    ],
 )
 def test_a_unit_follows_its_formula(text, expected):
     assert formulas.split_unit(text, ("x", "t")) == expected

@@ -7,7 +7,6 @@ from typing import Any
 from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.problem import Assumption, Problem
 
-
 _EDITED = "edited in the plan"
 
 

@@ -93,7 +93,7 @@ class Converge(Study):
         findings.results[name] = Result(
             value=values[-1], unit=unit, error=float(f"{error:.2g}"), note="Of the finest run."
         )
-        if 0 < last * before and noise < abs(last) < 0.8 * abs(before):
+        if last * before > 0 and noise < abs(last) < 0.8 * abs(before):
             limit = values[-1] + last**2 / (before - last)
             findings.results[f"{name}_extrapolated"] = Result(
                 value=limit, unit=unit, note="Richardson's, from the three finest runs."

@@ -100,6 +100,12 @@ def split_unit(text: str, names: Collection[str]) -> tuple[str, str]:
         unit = "1" + unit if unit.startswith("/") else unit
         words = re.findall(r"[^\W\d_]+", unit)
         whole = formula and formula[-1] not in "+-*/^(" and formula.count("(") == formula.count(")")
-        if whole and len(unit) < 40 and not re.match(r"(min|max)\s*\(", unit) and not any(word in names for word in words) and units.spell(unit):
+        if (
+            whole
+            and len(unit) < 40
+            and not re.match(r"(min|max)\s*\(", unit)
+            and not any(word in names for word in words)
+            and units.spell(unit)
+        ):
             return formula, unit
     return text.strip(), ""

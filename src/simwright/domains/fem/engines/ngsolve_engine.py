@@ -33,7 +33,11 @@ class NGSolveEngine(Engine):
             r"carries no more than (\S+) of the load",
             r"The load is past the plastic limit: the body carries about \1 of it, and no equilibrium exists beyond.",
         ),
-        Failure("singular", r"\*\*\* ERROR \*\*\*\nthe linear system is singular", "The equations are singular: the problem has no unique solution."),
+        Failure(
+            "singular",
+            r"\*\*\* ERROR \*\*\*\nthe linear system is singular",
+            "The equations are singular: the problem has no unique solution.",
+        ),
         Failure("newton", r"\*\*\* ERROR \*\*\*\n(.*Newton.*)", r"The solver stopped: \1.", _gentler),
         Failure("refused", r"\*\*\* ERROR \*\*\*\n(.*)", r"The solver stopped: \1"),
     )
@@ -45,11 +49,18 @@ class NGSolveEngine(Engine):
         if problem.mesh_size is None:
             return Cost(3e9 if problem.dimension == 3 else 1.5e9, 1)
         body, size = problem.body, problem.scale.number("mesh size", problem.mesh_size, "m")
-        components = sum(1 if unknown.kind == "scalar" else body.dimension for unknown in problem.model.unknowns.values())
-        unknowns = math.exp(min(body.dimension * math.log((problem.order or 2) / size), 600)) * 1.3 * body.volume * components
+        components = sum(
+            1 if unknown.kind == "scalar" else body.dimension for unknown in problem.model.unknowns.values()
+        )
+        unknowns = (
+            math.exp(min(body.dimension * math.log((problem.order or 2) / size), 600)) * 1.3 * body.volume * components
+        )
         # The factors of a sparse matrix grow faster than the matrix in 3D.
         memory = 3e8 + (2000 * unknowns if body.dimension < 3 else 250 * unknowns ** (4 / 3))
-        advice = f"It has about {unknowns:.2g} unknowns. Leave out the mesh size, and the mesh is refined only as far as needed."
+        advice = (
+            f"It has about {unknowns:.2g} unknowns. Leave out the mesh size, and the mesh is refined only as far as"
+            " needed."
+        )
         return Cost(memory, unknowns, advice, "mesh_size", ("leave it out",))
 
     def write(self, problem: FiniteElementProblem) -> dict[str, str]:
@@ -65,7 +76,9 @@ class NGSolveEngine(Engine):
         return script if script.name == _SCRIPT and script.is_file() else None
 
     def recognise(self, native: Path) -> dict[str, Any]:
-        raise InputError(f"A script does not say what was planned. Run its plan instead, or run it alone: python {native}")
+        raise InputError(
+            f"A script does not say what was planned. Run its plan instead, or run it alone: python {native}"
+        )
 
     def command(self, native: Path) -> Command:
         return Command("simwright.domains.fem.engines.program", (native.name,))
@@ -92,10 +105,17 @@ class NGSolveEngine(Engine):
 
     def read_back(self, problem: FiniteElementProblem, native: Path) -> Check:
         try:
-            found, planned = (ast.unparse(ast.parse(text)).splitlines() for text in (native.read_bytes(), self.write(problem)[_SCRIPT]))
+            found, planned = (
+                ast.unparse(ast.parse(text)).splitlines()
+                for text in (native.read_bytes(), self.write(problem)[_SCRIPT])
+            )
         except (SyntaxError, ValueError):
             return _READ_BACK.judge(1, "The script is not Python.", "it was edited.")
         if found == planned:
             return _READ_BACK.judge(0, "It is the script that the plan gives.", "")
-        different = [line.strip() for line in found if line not in planned] or [f"not {line.strip()}" for line in planned if line not in found]
-        return _READ_BACK.judge(max(len(different), 1), f"It has: {''.join(different[:1])[:160]}.", "it was edited after planning.")
+        different = [line.strip() for line in found if line not in planned] or [
+            f"not {line.strip()}" for line in planned if line not in found
+        ]
+        return _READ_BACK.judge(
+            max(len(different), 1), f"It has: {''.join(different[:1])[:160]}.", "it was edited after planning."
+        )

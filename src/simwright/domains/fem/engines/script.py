@@ -64,7 +64,11 @@ class ScriptWriter:
 
     def text(self) -> str:
         problem, unit = self.problem, self.problem.geometry.unit
-        units = f"Numbers are in {unit}, N, s, K and A, and in the units that follow from them." if unit else "All values are pure numbers."
+        units = (
+            f"Numbers are in {unit}, N, s, K and A, and in the units that follow from them."
+            if unit
+            else "All values are pure numbers."
+        )
         header = _HEADER.format(title=" ".join((problem.__doc__ or "").split()), name=self.name, units=units)
         return "\n\n".join(filter(None, [header + self._part(), self._manufactured(), self._physics(), self._solve()]))
 
@@ -89,7 +93,9 @@ class ScriptWriter:
         for name in self.weak.needed(self._used):
             value = self.model.definitions[name]
             if isinstance(value, dict):
-                lines.append(f"{name} = part.by_region({{{', '.join(f'{r!r}: {self._code(v)}' for r, v in value.items())}}})")
+                lines.append(
+                    f"{name} = part.by_region({{{', '.join(f'{r!r}: {self._code(v)}' for r, v in value.items())}}})"
+                )
             else:
                 lines.append(f"{name} = {self._code(value)}")
         return lines
@@ -106,7 +112,11 @@ class ScriptWriter:
         zeros = [f"source_{name} = 0 * {name}" for name in self._sources()]
         sides = (model.equations[name].split("=") for name in self._sources())
         residuals = [f"({self._code(f'({left}) - ({right})')}).Compile()" for left, right in sides]
-        early = [line for line in self._definitions() if not self.weak.trait(tree_of(line.partition(" =")[0])).degree and "source_" not in line]
+        early = [
+            line
+            for line in self._definitions()
+            if not self.weak.trait(tree_of(line.partition(" =")[0])).degree and "source_" not in line
+        ]
         late = [line for line in self._definitions() if line not in early]
         body = ['"""The sources that make the exact solution solve the equations."""', *early, *fields, *zeros, *late]
         return _function("manufactured", [], [*body, f"return [{', '.join(residuals)}]"])
@@ -114,13 +124,19 @@ class ScriptWriter:
     def _form(self) -> list[str]:
         model, problem = self.model, self.problem
         weight = "part.weight * " if problem.geometry.axisymmetric or problem.thickness is not None else ""
-        terms = [(sign, f"{self._code(term)} * dx") for name in model.equations for sign, term, _ in self.weak.terms(name)]
+        terms = [
+            (sign, f"{self._code(term)} * dx") for name in model.equations for sign, term, _ in self.weak.terms(name)
+        ]
         if model.stabilisation:
             terms.append((1, f"{self._code(model.stabilisation)} * dx"))
         for load in model.loads:
-            if any(isinstance(model.definitions[name], dict) for name in self.weak.needed(names_in(tree_of(load.formula)))):
+            if any(
+                isinstance(model.definitions[name], dict) for name in self.weak.needed(names_in(tree_of(load.formula)))
+            ):
                 raise InputError(f"The condition at '{load.at}' cannot use a value that differs by region.")
-            terms.append((-1, f"{self._code(f'inner({load.formula}, test({load.unknown}))', load.at)} * ds({load.at!r})"))
+            terms.append(
+                (-1, f"{self._code(f'inner({load.formula}, test({load.unknown}))', load.at)} * ds({load.at!r})")
+            )
         return [f"form {'+=' if i else '='} {'-' * (sign < 0)}{weight}{term}" for i, (sign, term) in enumerate(terms)]
 
     def _output(self, each: wanted.Wanted) -> str:
@@ -131,7 +147,10 @@ class ScriptWriter:
         elif measure in ("value", "line"):
             text = f"{measure.title()}({self._code(flux)}, {', '.join(map(repr, each.place))})"
         else:
-            text = f"{_MEASURES[measure]}({self._code(flux)}, part.{'region' if each.in_region else 'boundary'}({each.place!r}))"
+            text = (
+                f"{_MEASURES[measure]}({self._code(flux)},"
+                f" part.{'region' if each.in_region else 'boundary'}({each.place!r}))"
+            )
         return f"OverTime({text}, {each.output.over_time!r}, after={each.after!r})" if each.output.over_time else text
 
     def _shown(self, name: str) -> str:
@@ -149,7 +168,9 @@ class ScriptWriter:
             + (f", component={each.component})" if each.component is not None else ", wall=True)" if each.wall else ")")
             for each in model.fixed
         ]
-        compared = {n: f for n, f in model.exact.items() if not model.unknowns[n].lower and not n.startswith("laplacian_")}
+        compared = {
+            n: f for n, f in model.exact.items() if not model.unknowns[n].lower and not n.startswith("laplacian_")
+        }
         tables = {
             "outputs": {each.name: self._output(each) for each in wanted.resolve(self.problem)},
             "shown": {name: self._shown(name) for name in model.shown},
@@ -158,11 +179,15 @@ class ScriptWriter:
             "exact": {name: self._code(formula) for name, formula in compared.items()},
             "monitors": {name: self._code(formula) for name, formula in model.monitors.items()},
         }
-        lines = [f"[{', '.join(f'source_{name}' for name in self._sources())}] = manufactured()"] if self._sources() else []
+        lines = (
+            [f"[{', '.join(f'source_{name}' for name in self._sources())}] = manufactured()"] if self._sources() else []
+        )
         lines += [*self._definitions(), "", *form, "return Physics(", "    form,", *_listed("fixed", "[]", fixed)]
         for name, table in tables.items():
             lines += _listed(name, "{}", [f"{key!r}: {value}" for key, value in table.items()])
-        return _function("physics", [*model.unknowns, *(f"test_{name}" for name in model.unknowns), *model.history], [*lines, ")"])
+        return _function(
+            "physics", [*model.unknowns, *(f"test_{name}" for name in model.unknowns), *model.history], [*lines, ")"]
+        )
 
     def _solve(self) -> str:
         problem, model = self.problem, self.model
@@ -171,15 +196,35 @@ class ScriptWriter:
             for name, u in model.unknowns.items()
         )
         first = next(iter(model.unknowns))
-        rigid = len(posedness.free_motions(problem, first)) if model.modes and model.unknowns[first].kind != "edge" and problem.kind != "pde" else 0
+        rigid = (
+            len(posedness.free_motions(problem, first))
+            if model.modes and model.unknowns[first].kind != "edge" and problem.kind != "pde"
+            else 0
+        )
         history = {name: count for name, (count, _) in model.history.items()}
-        options = {"history": history, "linear": self.weak.is_linear, "complex": model.complex, "line_search": problem.line_search}
+        options = {
+            "history": history,
+            "linear": self.weak.is_linear,
+            "complex": model.complex,
+            "line_search": problem.line_search,
+        }
         options["kinked"] = model.kinked
         size = None if problem.mesh_size is None else problem.scale.number("mesh size", problem.mesh_size, "m")
-        settings = {"tolerance": problem.tolerance, "order": problem.order, "mesh_size": size, "duration": problem.end_time}
-        settings |= {"modes": model.modes, "rigid_modes": rigid, "load_steps": problem.load_steps * (problem.load_steps > 1)}
+        settings = {
+            "tolerance": problem.tolerance,
+            "order": problem.order,
+            "mesh_size": size,
+            "duration": problem.end_time,
+        }
+        settings |= {
+            "modes": model.modes,
+            "rigid_modes": rigid,
+            "load_steps": problem.load_steps * (problem.load_steps > 1),
+        }
         equations = ", ".join(["part", f"{{{spaces}}}", "physics", *(f"{k}={v!r}" for k, v in options.items() if v)])
-        chosen = [f"{key}={value!r}" for key, value in settings.items() if value] + ["estimate=False"] * (not problem.estimate)
+        chosen = [f"{key}={value!r}" for key, value in settings.items() if value] + ["estimate=False"] * (
+            not problem.estimate
+        )
         return f"equations = Equations({equations})\nsolve({', '.join(['equations', *chosen])})\n"
 
 

@@ -39,8 +39,13 @@ def _numbers(data: Any) -> list[float]:
 
 def analyse(problem: FiniteElementProblem, solution: Solution) -> Findings:
     level = solution.levels[solution.reported]
-    bad = sum(not math.isfinite(n) for n in _numbers([solution.levels[solution.reported :], dict(solution.balances), dict(solution.monitors)]))
-    finite = _FINITE.judge(bad, f"{bad or 'No'} values are NaN or infinite.", "a formula divides by zero, or the solver diverged.")
+    bad = sum(
+        not math.isfinite(n)
+        for n in _numbers([solution.levels[solution.reported :], dict(solution.balances), dict(solution.monitors)])
+    )
+    finite = _FINITE.judge(
+        bad, f"{bad or 'No'} values are NaN or infinite.", "a formula divides by zero, or the solver diverged."
+    )
     if bad:
         return Findings(checks=[finite])
     findings = Findings(checks=[finite], details=solution)
@@ -96,16 +101,23 @@ def _add_output(findings: Findings, errors: dict[str, float], each: wanted.Wante
             f"It grows without bound{place} as the mesh is refined, as at a sharp inner corner or the end of a support."
             " Round the corner, or ask for a value away from it, a mean or a force."
             if singular
-            else "The quantity does not go through two full cycles in the time that is counted. A longer run may show them."
+            else (
+                "The quantity does not go through two full cycles in the time that is counted. A longer run may show"
+                " them."
+            )
         )
         findings.results[name] = Result(value="singular" if singular else "no oscillation", note=why)
-        findings.checks.append(_ACCURACY.model_copy(update={"covers": (name,), "title": name.replace("_", " ")}).skip(why))
+        findings.checks.append(
+            _ACCURACY.model_copy(update={"covers": (name,), "title": name.replace("_", " ")}).skip(why)
+        )
         findings.headline.append(name)
         return
     errors[name] = error
     absolute = error * own["scale"] / abs(each.slope)
     if isinstance(value, list):
-        findings.results[name] = _result([float(f"{(v - each.offset) / each.slope:.9g}") for v in value], absolute, each.unit)
+        findings.results[name] = _result(
+            [float(f"{(v - each.offset) / each.slope:.9g}") for v in value], absolute, each.unit
+        )
         findings.results |= _axis(each, len(value), solution)
         return
     findings.results[name] = _result(float(f"{(value - each.offset) / each.slope:.12g}"), absolute, each.unit)
@@ -119,7 +131,9 @@ def _axis(each: wanted.Wanted, count: int, solution: Solution) -> dict[str, Resu
         start, end, name, unit = each.after, each.end, "time", "s" if each.length else ""
     else:
         start, end, name, unit = 0.0, math.dist(*each.place), "distance", each.length
-    return {f"{each.name}_{name}": Result(value=[start + (end - start) * i / (count - 1) for i in range(count)], unit=unit)}
+    return {
+        f"{each.name}_{name}": Result(value=[start + (end - start) * i / (count - 1) for i in range(count)], unit=unit)
+    }
 
 
 def _add_modes(findings: Findings, errors: dict[str, float], problem: FiniteElementProblem, solution: Solution) -> None:
@@ -147,7 +161,9 @@ def _add_exact(findings: Findings, errors: Mapping[str, float], estimated: float
         return
     check = check.model_copy(update={"tolerance": float(f"{max(5 * estimated, tolerance):.2g}")})
     found = f"The relative L2 error is {errors['l2_error']:.2g}, and {estimated:.2g} was estimated."
-    findings.checks.append(check.judge(errors["l2_error"], found, "the given solution does not solve these equations and conditions."))
+    findings.checks.append(
+        check.judge(errors["l2_error"], found, "the given solution does not solve these equations and conditions.")
+    )
 
 
 def _accuracy(problem: FiniteElementProblem, errors: Mapping[str, float], tolerance: float) -> list[Check]:
@@ -156,11 +172,22 @@ def _accuracy(problem: FiniteElementProblem, errors: Mapping[str, float], tolera
     name = max(errors, key=lambda each: errors[each])
     check = _ACCURACY.model_copy(update={"covers": tuple(errors), "tolerance": tolerance})
     if errors[name] <= tolerance:
-        return [check.judge(errors[name], f"The largest estimated relative error is {errors[name]:.2g}, of {name}.", "")]
+        return [
+            check.judge(errors[name], f"The largest estimated relative error is {errors[name]:.2g}, of {name}.", "")
+        ]
     if not problem.estimate:
         return [check.skip("The error was not estimated.")]
-    remedy = "A finer mesh or a higher order" if problem.mesh_size else "A looser tolerance, or a smoother geometry or output,"
-    return [check.skip(f"The estimated error of {name} is still {errors[name]:.2g}, for a tolerance of {tolerance:g}. {remedy} would do.")]
+    remedy = (
+        "A finer mesh or a higher order"
+        if problem.mesh_size
+        else "A looser tolerance, or a smoother geometry or output,"
+    )
+    return [
+        check.skip(
+            f"The estimated error of {name} is still {errors[name]:.2g}, for a tolerance of {tolerance:g}."
+            f" {remedy} would do."
+        )
+    ]
 
 
 def _sanity(problem: FiniteElementProblem, solution: Solution) -> list[Check]:
@@ -168,8 +195,12 @@ def _sanity(problem: FiniteElementProblem, solution: Solution) -> list[Check]:
     if solution.balances:
         name = max(solution.balances, key=lambda each: solution.balances[each])
         found = f"The equation for {name} is out of balance by {solution.balances[name]:.1g} of all that flows."
-        checks.append(_BALANCE.judge(solution.balances[name], found, "the solver stopped early, or the problem has no solution."))
+        checks.append(
+            _BALANCE.judge(solution.balances[name], found, "the solver stopped early, or the problem has no solution.")
+        )
     if problem.model.fixed:
         found = f"It misses them by {solution.unmet:.1g} of its own size."
-        checks.append(_MET.judge(solution.unmet, found, "conditions contradict each other, or vary too fast for the mesh."))
+        checks.append(
+            _MET.judge(solution.unmet, found, "conditions contradict each other, or vary too fast for the mesh.")
+        )
     return checks + problem.range_checks(solution.monitors)

@@ -179,7 +179,8 @@ class FiniteElementProblem(Problem):
         sizes = [size / 2**level if how == "h" else size for level in range(levels)]
         orders = [order if how == "h" else (self.order or 1 + self.model_lowest) + level for level in range(levels)]
         points = [
-            {"mesh_size": f"{h:.6g} {unit}".strip(), "order": p, "estimate": False} for h, p in zip(sizes, orders, strict=True)
+            {"mesh_size": f"{h:.6g} {unit}".strip(), "order": p, "estimate": False}
+            for h, p in zip(sizes, orders, strict=True)
         ]
         theory = {"l2_error": order + 1.0, "h1_error": float(order)} if how == "h" and self.exact is not None else {}
         return Refinement(points, sizes if how == "h" else None, theory)

@@ -65,7 +65,9 @@ class Magnetostatics(_Field):
         given = self.current_density if isinstance(self.current_density, dict) else {"": self.current_density or 0}
         currents = {region: convert("current density", value, "A/m^2") for region, value in given.items()}
         model.definitions["current"] = currents.get("") or {"all": zero, **currents}
-        model.definitions["mu"] = f"{_MU0 * self.scale.factor('N/A^2') if self.geometry.unit else 1:.12g} * permeability"
+        model.definitions["mu"] = (
+            f"{_MU0 * self.scale.factor('N/A^2') if self.geometry.unit else 1:.12g} * permeability"
+        )
         if solid:
             # The small mass term picks one potential among those with the same curl.
             model.equations["A"] = f"curl(curl(A) / mu) + {1e-7 / self.body.extent**2:.3g} / mu * A = current"
@@ -78,13 +80,20 @@ class Magnetostatics(_Field):
             field = self.vector("applied field", value, "T")
             if {"x", "y", "z"} & set(field):
                 raise InputError("An applied field must be uniform.")
-            model.fixed.append(Boundary("A", at, f"cross({field}, [x, y, z]) / 2" if solid else f"dot({field}, [y, -x])"))
+            model.fixed.append(
+                Boundary("A", at, f"cross({field}, [x, y, z]) / 2" if solid else f"dot({field}, [y, -x])")
+            )
         if rest := self.body.unclaimed([condition.at for condition in self.conditions]):
             if model.fixed and solid:
                 raise InputError("In 3D an applied field must be given on every boundary that is no magnetic wall.")
             model.fixed.append(Boundary("A", rest, zero))
-        model.quantities = {"flux_density": Quantity("norm(B)", "T"), "energy_density": Quantity("dot(B, B) / (2 * mu)", "J/m^3")}
-        model.quantities |= {f"flux_density_{a}": Quantity(f"B[{i}]", "T") for i, a in enumerate("xyz"[: self.dimension])}
+        model.quantities = {
+            "flux_density": Quantity("norm(B)", "T"),
+            "energy_density": Quantity("dot(B, B) / (2 * mu)", "J/m^3"),
+        }
+        model.quantities |= {
+            f"flux_density_{a}": Quantity(f"B[{i}]", "T") for i, a in enumerate("xyz"[: self.dimension])
+        }
         if not solid:
             model.quantities["potential"] = Quantity("A", "T*m")
         model.shown = ["flux_density", *([] if solid else ["potential"])]

@@ -23,7 +23,9 @@ def changes_of(values: Sequence[Any], scale: float) -> list[float]:
     def distance(old: Any, new: Any) -> float:
         if old is None or new is None:
             return inf
-        return float(max(abs(a - b) for a, b in zip(old, new, strict=True)) if isinstance(new, list) else abs(old - new))
+        return float(
+            max(abs(a - b) for a, b in zip(old, new, strict=True)) if isinstance(new, list) else abs(old - new)
+        )
 
     return [distance(old, new) / scale for old, new in pairwise(values)]
 

@@ -18,7 +18,9 @@ def draw(points: Sequence[Solved]) -> Iterator[Figure]:
         labels = {f"mode_{number}": "" for number in range(1, min(model.modes, 6) + 1)}
     moves = "displacement" if "displacement" in labels else None
     for figure in draw_fields(solution.folder, labels, length, moves, bool(model.modes)):
-        yield Figure(figure.name, f"{last.label}: {figure.caption}" if len(points) > 1 else figure.caption, figure.canvas)
+        yield Figure(
+            figure.name, f"{last.label}: {figure.caption}" if len(points) > 1 else figure.caption, figure.canvas
+        )
     yield from _curves(points)
     if len(points) > 1:
         yield from _trend(points)
@@ -28,7 +30,10 @@ def draw(points: Sequence[Solved]) -> Iterator[Figure]:
         changes = estimates.changes_of([level["outputs"][name]["value"] for level in solution.levels], own["scale"])
         histories[name] = unknowns[1:], [change if change < float("inf") else 0 for change in changes]
     if solution.levels[-1]["errors"]:
-        histories = {"true L2 error": (unknowns, [level["errors"]["l2_error"] for level in solution.levels]), **histories}
+        histories = {
+            "true L2 error": (unknowns, [level["errors"]["l2_error"] for level in solution.levels]),
+            **histories,
+        }
     if len(unknowns) > 1 and (chart := convergence_chart(histories, "number of unknowns")):
         yield Figure("refinement", "How much each output still changed as the order and the mesh were refined.", chart)
 
@@ -52,7 +57,11 @@ def _curves(points: Sequence[Solved]) -> Iterator[Figure]:
 
 
 def _trend(points: Sequence[Solved]) -> Iterator[Figure]:
-    names = [n for n in points[0].findings.headline if all(isinstance(p.findings.results[n].value, float) for p in points if n in p.findings.results)]
+    names = [
+        n
+        for n in points[0].findings.headline
+        if all(isinstance(p.findings.results[n].value, float) for p in points if n in p.findings.results)
+    ]
     names = [name for name in names if all(name in point.findings.results for point in points)][:2]
     if names and len(points) <= 12:
         figure, axes = charts(*(("", _label(name, points[0].findings.results[name].unit)) for name in names))
@@ -65,14 +74,27 @@ def _trend(points: Sequence[Solved]) -> Iterator[Figure]:
 def explain(points: Sequence[Solved]) -> list[str]:
     last = points[-1]
     findings, problem = last.findings, last.problem
-    said = "; ".join(f"{_label(name, '')} is {findings.results[name]}" for name in findings.headline).replace("degC", "°C")
+    said = "; ".join(f"{_label(name, '')} is {findings.results[name]}" for name in findings.headline).replace(
+        "degC", "°C"
+    )
     answer = f"{last.label}: {said}." if len(points) > 1 else f"{said[:1].upper()}{said[1:]}."
     levels, level = findings.details.levels, findings.details.levels[findings.details.reported]
-    method = f"The result is from {level['elements']:,} elements of order {level['order']}, with {level['unknowns']:,} unknowns."
-    if len(levels) > 1:
-        method += f" The problem was solved {len(levels)} times, ever more finely, and each error is estimated from how its result still changed."
-    scope = (
-        "The errors cover the mesh, the order and the time steps. They do not cover the model: the properties, the loads and"
-        f" the supports are taken as given, and a boundary without a condition is {problem.unsaid}."
+    method = (
+        f"The result is from {level['elements']:,} elements of order {level['order']}, with {level['unknowns']:,}"
+        " unknowns."
     )
-    return [answer if said else "The results are the curves below.", " ".join((problem.__doc__ or "").split()), method, scope]
+    if len(levels) > 1:
+        method += (
+            f" The problem was solved {len(levels)} times, ever more finely, and each error is estimated from how its"
+            " result still changed."
+        )
+    scope = (
+        "The errors cover the mesh, the order and the time steps. They do not cover the model: the properties,"
+        f" the loads and the supports are taken as given, and a boundary without a condition is {problem.unsaid}."
+    )
+    return [
+        answer if said else "The results are the curves below.",
+        " ".join((problem.__doc__ or "").split()),
+        method,
+        scope,
+    ]

@@ -16,7 +16,9 @@ class Stokes(FiniteElementProblem):
     """Creeping flow. At an `outlet` the pressure less the viscous normal stress is the given one, or 0."""
 
     kind = "stokes"
-    condition_kinds = {"wall": "", "velocity": "m/s", "outlet": "", "pressure": "Pa"} | {f"velocity_{a}": "m/s" for a in "xyz"}
+    condition_kinds = {"wall": "", "velocity": "m/s", "outlet": "", "pressure": "Pa"} | {
+        f"velocity_{a}": "m/s" for a in "xyz"
+    }
     unsaid = "a wall, with no slip"
     usual_outputs = ({"mean": "speed"},)
 
@@ -38,14 +40,22 @@ class Stokes(FiniteElementProblem):
         if self.body_force is not None:
             model.definitions |= self.defined("body_force")
             force = "load * body_force"
-        # Where the viscosity is uniform the transposed gradient drops out, which makes an outlet let a flow pass as it is.
-        uniform = isinstance(model.definitions["viscosity"], str) and not {"x", "y", "z"} & set(model.definitions["viscosity"])
+        # With a uniform viscosity the transposed gradient drops out, and an outlet then lets a flow pass as it is.
+        uniform = isinstance(model.definitions["viscosity"], str) and not {"x", "y", "z"} & set(
+            model.definitions["viscosity"]
+        )
         model.definitions["stress"] = f"viscosity * {'grad3(u)' if uniform else '2 * sym(grad3(u))'} - p * I3"
         model.equations = {"u": f"{inertia} - div3(stress) = {force}", "p": "-trace(grad3(u)) = 0"}
         self._add_conditions(model)
-        model.quantities = {"velocity": Quantity("u", "m/s"), "speed": Quantity("norm(u)", "m/s"), "pressure": Quantity("p", "Pa")}
+        model.quantities = {
+            "velocity": Quantity("u", "m/s"),
+            "speed": Quantity("norm(u)", "m/s"),
+            "pressure": Quantity("p", "Pa"),
+        }
         model.quantities |= {"vorticity": Quantity("curl(u)", "1/s"), "outflow": Quantity("dot(u, n)", "m/s")}
-        for index, (axis, name) in enumerate(zip("xyz"[: self.dimension], ("drag", "lift", "side_force"), strict=False)):
+        for index, (axis, name) in enumerate(
+            zip("xyz"[: self.dimension], ("drag", "lift", "side_force"), strict=False)
+        ):
             model.quantities[f"velocity_{axis}"] = Quantity(f"u[{index}]", "m/s")
             model.fluxes[name] = Flux("u", "N", -1, index)
         model.shown = ["velocity", "pressure"]
@@ -74,7 +84,11 @@ class Stokes(FiniteElementProblem):
 
     def range_checks(self, monitors: Mapping[str, float]) -> list[Check]:
         found = f"The net outflow is {monitors['leak']:.2g} of the flow along and through the boundary."
-        return [_MASS.judge(monitors["leak"], found, "the given velocities bring in more than they take out: add an outlet.")]
+        return [
+            _MASS.judge(
+                monitors["leak"], found, "the given velocities bring in more than they take out: add an outlet."
+            )
+        ]
 
 
 class NavierStokes(Stokes):

@@ -32,13 +32,19 @@ def add_conduction(problem: FiniteElementProblem, model: Model, storage: str = "
     for condition in problem.conditions:
         at, given = condition.at, condition.given
         values = {
-            key: problem.scalar(key, given[key], unit) for key, unit in THERMAL_CONDITIONS.items() if key in given and key != "insulated"
+            key: problem.scalar(key, given[key], unit)
+            for key, unit in THERMAL_CONDITIONS.items()
+            if key in given and key != "insulated"
         }
         exchanges = "convection" in values or "emissivity" in values
         if exchanges != ("ambient" in values):
             raise InputError(f"At '{at}', convection or emissivity and the ambient temperature must be given together.")
-        if len({*values, *(["insulated"] if given.get("insulated") else [])}) > 1 and {"temperature", "insulated"} & {*given}:
-            raise InputError(f"At '{at}', a boundary that is held or insulated cannot also have another thermal condition.")
+        if len({*values, *(["insulated"] if given.get("insulated") else [])}) > 1 and {"temperature", "insulated"} & {
+            *given
+        }:
+            raise InputError(
+                f"At '{at}', a boundary that is held or insulated cannot also have another thermal condition."
+            )
         for key, top in (("convection", float("inf")), ("emissivity", 1), ("temperature", None), ("ambient", None)):
             number = constant(values.get(key, "x"))
             if number is not None and (top or problem.geometry.unit) and not 0 <= number <= (top or float("inf")):
@@ -64,8 +70,13 @@ def add_conduction(problem: FiniteElementProblem, model: Model, storage: str = "
             " Hold a boundary at a temperature, add convection or radiation, or give a duration."
         )
         if model.nonlinear:
-            model.initial["T"] = f"{max([constant(level) or 0 for level in levels] + [300 * bool(problem.geometry.unit)]):g}"
-    model.quantities |= {"temperature": Quantity("T", "K"), "heat_flux": Quantity("norm(conductivity * grad(T))", "W/m^2")}
+            model.initial["T"] = (
+                f"{max([constant(level) or 0 for level in levels] + [300 * bool(problem.geometry.unit)]):g}"
+            )
+    model.quantities |= {
+        "temperature": Quantity("T", "K"),
+        "heat_flux": Quantity("norm(conductivity * grad(T))", "W/m^2"),
+    }
     for index, axis in enumerate("xyz"[: problem.dimension]):
         model.quantities[f"heat_flux_{axis}"] = Quantity(f"-conductivity * grad(T)[{index}]", "W/m^2")
     model.fluxes["heat"] = Flux("T", "W", -1)
@@ -93,7 +104,9 @@ class Heat(FiniteElementProblem):
     """The temperature at the start."""
 
     def unused(self) -> Mapping[str, str]:
-        steady = dict.fromkeys(("density", "specific_heat", "initial"), "the problem is steady, since it has no duration")
+        steady = dict.fromkeys(
+            ("density", "specific_heat", "initial"), "the problem is steady, since it has no duration"
+        )
         return steady if self.duration is None else {}
 
     def build(self) -> Model:
@@ -104,7 +117,9 @@ class Heat(FiniteElementProblem):
         model.definitions |= self.defined("source") if self.source is not None else {}
         if self.duration is not None:
             model.definitions |= self.defined("density", "specific_heat")
-            model.definitions |= {"initial": model.exact["T"]} if model.exact and self.initial is None else self.defined("initial")
+            model.definitions |= (
+                {"initial": model.exact["T"]} if model.exact and self.initial is None else self.defined("initial")
+            )
             model.initial["T"] = "initial"
         add_conduction(self, model, "density * specific_heat * dt(T)" if self.duration is not None else "", source)
         if model.exact and not self.conditions:
@@ -115,4 +130,6 @@ class Heat(FiniteElementProblem):
         if not self.geometry.unit:
             return []
         found = f"The coldest part is at {-monitors['coldness']:.4g} K."
-        return [_ABOVE_ZERO.judge(max(monitors["coldness"] - 1e-6, 0), found, "more heat is drawn than the body can give.")]
+        return [
+            _ABOVE_ZERO.judge(max(monitors["coldness"] - 1e-6, 0), found, "more heat is drawn than the body can give.")
+        ]

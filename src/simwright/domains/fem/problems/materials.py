@@ -10,8 +10,14 @@ class Material:
 
 
 _STEEL = Material(
-    {"youngs_modulus": "210 GPa", "poisson_ratio": 0.3, "density": "7850 kg/m^3", "expansion": "12e-6 1/K"}
-    | {"conductivity": "53.3 W/(m*K)", "specific_heat": "440 J/(kg*K)"},
+    {
+        "youngs_modulus": "210 GPa",
+        "poisson_ratio": 0.3,
+        "density": "7850 kg/m^3",
+        "expansion": "12e-6 1/K",
+        "conductivity": "53.3 W/(m*K)",
+        "specific_heat": "440 J/(kg*K)",
+    },
     "carbon steel at 20 °C, Eurocode 3",
 )
 _ALUMINIUM = Material(

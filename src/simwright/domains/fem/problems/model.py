@@ -1,4 +1,4 @@
-"""A problem lowered to equations, free of any code. Formulas are text; numbers are in one consistent system of units."""
+"""A problem lowered to equations, free of any code. Formulas are text; numbers are in consistent units."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -61,7 +61,7 @@ class Model:
     definitions: dict[str, str | dict[str, str]] = field(default_factory=dict)
     """In order; a mapping has one formula for each region."""
     equations: dict[str, str] = field(default_factory=dict)
-    """"left = right" for each unknown. A term div(...) is integrated by parts, and so is curl(...) for edge elements."""
+    """"left = right" by unknown. A term div(...) is integrated by parts, as is curl(...) for edge elements."""
     fixed: list[Boundary] = field(default_factory=list)
     loads: list[Boundary] = field(default_factory=list)
     stabilisation: str | None = None

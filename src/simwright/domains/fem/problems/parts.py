@@ -35,7 +35,9 @@ class Part(BaseModel):
 
 
 class Shape(Part):
-    shape: Literal["interval", "rectangle", "l_shape", "disc", "ellipse", "polygon", "box", "cylinder", "sphere"] | None = None
+    shape: (
+        Literal["interval", "rectangle", "l_shape", "disc", "ellipse", "polygon", "box", "cylinder", "sphere"] | None
+    ) = None
     name: str | None = None
     size: Numbers | None = None
     origin: Numbers | None = None

@@ -14,8 +14,9 @@ from simwright.domains.fem.problems.model import BUILT_IN, OPERATORS, Boundary, 
 from simwright.domains.fem.problems.parts import Property, Scalar, Value
 from simwright.toolkit import formulas
 
-_TAKEN = ("source", "outward", "test", "area", "part", "form", "ng", "dx", "ds", "vec", "manufactured", "Physics", "Fixed", "Flux", "Value", "Line", "Mean")
-_TAKEN += ("Maximum", "Minimum", "Integral", "OverTime")  # names of the written script
+# Names of the written script, which also keeps those of its classes: Physics, Flux and so on.
+_TAKEN = ("source", "outward", "test", "area", "part", "form", "ng", "dx", "ds", "vec", "manufactured")
+_CLASSES = ("Physics", "Fixed", "Flux", "Value", "Line", "Mean", "Maximum", "Minimum", "Integral", "OverTime")
 Few = Field(min_length=1, max_length=20)
 
 
@@ -57,8 +58,15 @@ class _Equations(FiniteElementProblem):
             raise InputError(f"{self.kind} works in pure numbers: leave out the geometry's unit.")
         names = [*equations, *self.constants]
         for name in [*names, *vectors, *pressures]:
-            if not formulas.is_name(name) or name in (*BUILT_IN, *OPERATORS, *_TAKEN) or name.startswith(("test_", "source_", "laplacian_")) or names.count(name) != 1:
-                raise InputError(f"'{name}' cannot name an unknown or a constant: it is taken, undefined, or no plain word.")
+            if (
+                not formulas.is_name(name)
+                or name in (*BUILT_IN, *OPERATORS, *_TAKEN, *_CLASSES)
+                or name.startswith(("test_", "source_", "laplacian_"))
+                or names.count(name) != 1
+            ):
+                raise InputError(
+                    f"'{name}' cannot name an unknown or a constant: it is taken, undefined, or no plain word."
+                )
         model = Model({}, modes=getattr(self, "modes", None) or 0, shown=[*equations])
         for name in equations:
             floats = vectors[0] if name in pressures and vectors else None
@@ -97,7 +105,9 @@ class _Equations(FiniteElementProblem):
             at, given = condition.at, condition.given
             name = given.pop("of", names[0] if len(self.written_equations()) == 1 else None)
             if name not in self.written_equations():
-                raise InputError(f"At '{at}', `of` must say which unknown it is: {', '.join(self.written_equations())}.")
+                raise InputError(
+                    f"At '{at}', `of` must say which unknown it is: {', '.join(self.written_equations())}."
+                )
             for key, value in given.items():
                 unknown = name if key in ("value", "flux") else f"laplacian_{name}"
                 if unknown not in model.unknowns:
@@ -117,7 +127,9 @@ class _Equations(FiniteElementProblem):
         if model.modes and "dtt(" not in text:
             raise InputError("Modes need an inertia term, dtt(u), whose eigenvalue is the angular frequency squared.")
         if self.duration is not None:
-            model.initial = model.exact | {f"dt({u})": f"dt({model.exact[u]})" for u in model.exact if f"dtt({u})" in text}
+            model.initial = model.exact | {
+                f"dt({u})": f"dt({model.exact[u]})" for u in model.exact if f"dtt({u})" in text
+            }
         model.initial |= self._by_unknown("initial value", self.initial, [*unknowns, *(f"dt({u})" for u in unknowns)])
 
 
@@ -154,6 +166,9 @@ class ReactionDiffusion(_Equations):
             raise InputError(f"The species {spare.pop()} has a reaction but no diffusivity.")
         source = " + source" if self.exact is not None else ""
         return {
-            name: f"{f'dt({name})' * (self.duration is not None)} - div(({d}) * grad({name})) = {self.reactions.get(name, 0)}{source}"
+            name: (
+                f"{f'dt({name})' * (self.duration is not None)} - div(({d}) * grad({name})) ="
+                f" {self.reactions.get(name, 0)}{source}"
+            )
             for name, d in self.diffusivity.items()
         }

@@ -18,7 +18,10 @@ from simwright.domains.fem.solver.places import values_at
 def objections(problem: FiniteElementProblem) -> Iterator[Question]:
     """Raises InputError for what is wrong in a single value."""
     if problem.material and problem.material.lower() not in MATERIALS:
-        text = f"I have no data for {problem.material}, and will not guess. Give its properties, and leave out the material."
+        text = (
+            f"I have no data for {problem.material}, and will not guess. Give its properties, and leave out the"
+            " material."
+        )
         yield Question(field="material", text=text, options=["leave it out", "steel", "aluminium"])
         return
     _check_conditions(problem)
@@ -38,8 +41,14 @@ def objections(problem: FiniteElementProblem) -> Iterator[Question]:
     weak = WeakForm(model)
     for unknown in model.equations:
         list(weak.terms(unknown))
-    texts = [*model.definitions.values(), *model.equations.values(), *(each.formula for each in model.fixed + model.loads)]
-    if problem.end_time is None and re.search(r"\bt\b", " ".join(str([*t.values()] if isinstance(t, dict) else t) for t in texts)):
+    texts = [
+        *model.definitions.values(),
+        *model.equations.values(),
+        *(each.formula for each in model.fixed + model.loads),
+    ]
+    if problem.end_time is None and re.search(
+        r"\bt\b", " ".join(str([*t.values()] if isinstance(t, dict) else t) for t in texts)
+    ):
         raise InputError("A value depends on the time t, but the problem has no duration.")
     wanted.resolve(problem)
     _check_overlaps(problem)
@@ -64,7 +73,9 @@ def _check_overlaps(problem: FiniteElementProblem) -> None:
         same = first.unknown == second.unknown and first.component in (None, second.component) and first in model.fixed
         if same and first.formula != second.formula and set(body.select(first.at)) & set(body.select(second.at)):
             if second in model.loads:
-                raise InputError(f"'{second.at}' is loaded, but is also fixed by '{first.at}', so the load would do nothing.")
+                raise InputError(
+                    f"'{second.at}' is loaded, but is also fixed by '{first.at}', so the load would do nothing."
+                )
             if first.at != "all":
                 raise InputError(f"'{first.at}' and '{second.at}' fix the same boundary to different values.")
 
@@ -75,7 +86,12 @@ def free_motions(problem: FiniteElementProblem, unknown: str) -> list[str]:
     holding = [each for each in [*model.fixed, *model.supports] if each.unknown == unknown]
     motions = []
     for piece in {patch.piece for patch in body.patches}:
-        held = [(each, body.patches[i].points) for each in holding for i in body.select(each.at) if body.patches[i].piece == piece]
+        held = [
+            (each, body.patches[i].points)
+            for each in holding
+            for i in body.select(each.at)
+            if body.patches[i].piece == piece
+        ]
         if model.unknowns[unknown].kind != "vector":
             motions += [] if held else ["a constant"]
         else:
@@ -85,15 +101,26 @@ def free_motions(problem: FiniteElementProblem, unknown: str) -> list[str]:
 
 def _rigid_motions(problem: FiniteElementProblem, held: list[tuple[Boundary, np.ndarray]]) -> list[str]:
     body, dimension = problem.body, problem.body.dimension
-    names = ["sliding along x", "sliding along y", "sliding along z", "turning about x", "turning about y", "turning about z"]
+    names = [
+        "sliding along x",
+        "sliding along y",
+        "sliding along z",
+        "turning about x",
+        "turning about y",
+        "turning about z",
+    ]
     possible = [1] if problem.geometry.axisymmetric else [0, 1, 5] if dimension == 2 else list(range(6))
     rows = [np.zeros((6, 6))]
     for boundary, points in held:
         arms = np.pad((points - body.corners.mean(axis=0)) / body.extent, ((0, 0), (0, 3 - dimension)))
         if boundary in problem.model.supports:  # an obstacle holds along the gradient of its gap
             steps = np.eye(dimension) * 1e-6 * body.extent
-            slope = np.column_stack([values_at(boundary.formula, points + s) - values_at(boundary.formula, points - s) for s in steps])
-            directions = [np.pad(slope / (np.linalg.norm(slope, axis=1, keepdims=True) + 1e-300), ((0, 0), (0, 3 - dimension)))]
+            slope = np.column_stack(
+                [values_at(boundary.formula, points + s) - values_at(boundary.formula, points - s) for s in steps]
+            )
+            directions = [
+                np.pad(slope / (np.linalg.norm(slope, axis=1, keepdims=True) + 1e-300), ((0, 0), (0, 3 - dimension)))
+            ]
         else:
             axes = range(dimension) if boundary.component is None else [boundary.component]
             directions = [np.tile(np.eye(3)[axis], (len(points), 1)) for axis in axes]
@@ -101,7 +128,10 @@ def _rigid_motions(problem: FiniteElementProblem, held: list[tuple[Boundary, np.
     _, strengths, motions = np.linalg.svd(np.vstack(rows)[:, possible], full_matrices=False)
     free = motions[strengths < 1e-6]
     turning = abs(free[:, np.array(possible) > 2]).max(axis=1, initial=0) > 1e-3
-    return [names[possible[int(abs(m * (1 + 1e3 * t * (np.array(possible) > 2))).argmax())]] for m, t in zip(free, turning, strict=True)]
+    return [
+        names[possible[int(abs(m * (1 + 1e3 * t * (np.array(possible) > 2))).argmax())]]
+        for m, t in zip(free, turning, strict=True)
+    ]
 
 
 def notes(problem: FiniteElementProblem) -> list[str]:

@@ -1,7 +1,7 @@
 """Problems for one scalar field: Poisson and diffusion, transport, and waves."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -18,7 +18,7 @@ class _ScalarProblem(FiniteElementProblem):
     """u is a pure number. A condition gives its `value`, or the `flux` into the body, which may depend on u."""
 
     unsaid = "sealed: no flux crosses it"
-    usual_outputs = ({"max": "u"}, {"min": "u"}, {"mean": "u"})
+    usual_outputs: ClassVar[tuple[dict[str, Any], ...]] = ({"max": "u"}, {"min": "u"}, {"mean": "u"})
 
     def _scalar_model(self, equation: str, source_unit: str, *properties: str) -> Model:
         model = Model({"u": Unknown()}, self.defined(*properties), {"u": equation}, shown=["u"])
@@ -27,7 +27,9 @@ class _ScalarProblem(FiniteElementProblem):
         if self.exact is not None:
             model.exact["u"] = self.scalar("exact solution", self.exact, "")
         derived = source is None and self.exact is not None
-        model.definitions |= {"source": "source_u"} if derived else self.defined("source") if source else {"source": "0"}
+        model.definitions |= (
+            {"source": "source_u"} if derived else self.defined("source") if source else {"source": "0"}
+        )
         model.fixed = [Boundary("u", at, self.scalar("value", value, "")) for at, value in self.given("value")]
         if self.exact is not None and not self.conditions:
             model.fixed = [Boundary("u", "all", model.exact["u"])]
@@ -37,7 +39,9 @@ class _ScalarProblem(FiniteElementProblem):
         model.fluxes["u"] = Flux("u", source_unit.replace("1/", "m^3/"), -1)
         if self.end_time is not None:
             initial = getattr(self, "initial", None)
-            model.initial["u"] = model.exact.get("u", "0") if initial is None else self.scalar("initial value", initial, "")
+            model.initial["u"] = (
+                model.exact.get("u", "0") if initial is None else self.scalar("initial value", initial, "")
+            )
         return model
 
 
@@ -82,7 +86,9 @@ class ConvectionDiffusion(Poisson):
     def build(self) -> Model:
         rate = "dt(u) + " if self.duration is not None else ""
         carried = f"{rate}dot(velocity, grad(u)) + decay * u"
-        model = self._scalar_model(f"{carried} - div(diffusivity * grad(u)) = source", "1/s", "diffusivity", "velocity", "decay")
+        model = self._scalar_model(
+            f"{carried} - div(diffusivity * grad(u)) = source", "1/s", "diffusivity", "velocity", "decay"
+        )
         if self._is_dominated_by_flow(model):
             # Streamline upwinding weights the whole residual, so it vanishes for the exact solution.
             upwind = "1 / (2 * order * norm(velocity) / cell_size + 12 * order**4 * diffusivity / cell_size**2 + 1e-30)"
@@ -96,7 +102,9 @@ class ConvectionDiffusion(Poisson):
         """Unless the Péclet number is known to be one that refinement alone copes with."""
         speeds = [constant(part) for part in str(model.definitions["velocity"]).strip("[]").split(",")]
         diffusivity = constant(str(model.definitions["diffusivity"]))
-        return None in speeds or not diffusivity or max(abs(s or 0) for s in speeds) * self.body.extent > 150 * diffusivity
+        return (
+            None in speeds or not diffusivity or max(abs(s or 0) for s in speeds) * self.body.extent > 150 * diffusivity
+        )
 
 
 class Helmholtz(_ScalarProblem):
@@ -131,7 +139,11 @@ class Helmholtz(_ScalarProblem):
         model = self._scalar_model("-laplace(u) - wavenumber**2 * u = source", "1/m^2", "wavenumber")
         model.loads += [Boundary("u", at, "1j * wavenumber * u") for at, _ in self.given("absorbing")]
         model.complex = any(self.given("absorbing")) or "j" in str(self.conditions) + str(self.source) + str(self.exact)
-        model.quantities = {"u": Quantity("real(u)"), "u_imaginary": Quantity("imag(u)"), "amplitude": Quantity("abs(u)")}
+        model.quantities = {
+            "u": Quantity("real(u)"),
+            "u_imaginary": Quantity("imag(u)"),
+            "amplitude": Quantity("abs(u)"),
+        }
         model.shown, model.fluxes = ["u", "amplitude"] if model.complex else ["u"], {}
         return model
 

@@ -75,7 +75,9 @@ class _Solid(FiniteElementProblem):
         for at, value in self.given("pressure"):
             model.loads.append(Boundary("u", at, f"-load * ({self.scalar('pressure', value, 'Pa')}) * n"))
         for at, value in self.given("force"):
-            force = self.vector("force" + " on a 2D body with no thickness" * self.missing_axes, value, "N" + "/m" * self.missing_axes)
+            force = self.vector(
+                "force" + " on a 2D body with no thickness" * self.missing_axes, value, "N" + "/m" * self.missing_axes
+            )
             model.loads.append(Boundary("u", at, f"load * {force} / area(0)"))
 
     def _add_quantities(self, model: Model) -> None:
@@ -110,7 +112,9 @@ class _Solid(FiniteElementProblem):
         # Pure numbers have no scale: a linear answer then holds in proportion, for any small load.
         if not self.geometry.unit or self.exact is not None or "distortion" not in monitors:
             return []
-        found = f"The displacement gradient reaches {monitors['distortion']:.3g} over more than a hundredth of the body."
+        found = (
+            f"The displacement gradient reaches {monitors['distortion']:.3g} over more than a hundredth of the body."
+        )
         cause = "a modulus or load in the wrong unit, or a deformation that needs `hyperelasticity`."
         return [_SMALL_STRAIN.judge(monitors["distortion"], found, cause)]
 
@@ -140,7 +144,11 @@ class Elasticity(_Loaded):
         return any(THERMAL_CONDITIONS.keys() & condition.given.keys() for condition in self.conditions)
 
     def unused(self) -> Mapping[str, str]:
-        unused = {"temperature": "thermal conditions decide it"} if self.conducts else {"conductivity": "no condition is thermal"}
+        unused = (
+            {"temperature": "thermal conditions decide it"}
+            if self.conducts
+            else {"conductivity": "no condition is thermal"}
+        )
         if not self.conducts and self.temperature is None:
             unused |= dict.fromkeys(("expansion", "reference_temperature"), "no temperature is given")
         return {**super().unused(), **unused}
@@ -148,7 +156,9 @@ class Elasticity(_Loaded):
     def build(self) -> Model:
         if not self.conducts and self.temperature is None:
             return self._solid(self._hooke())
-        model = self._solid(self._hooke(f"expansion * ({'T' if self.conducts else 'temperature'} - reference_temperature)"))
+        model = self._solid(
+            self._hooke(f"expansion * ({'T' if self.conducts else 'temperature'} - reference_temperature)")
+        )
         thermal = self.defined("expansion", "reference_temperature", *([] if self.conducts else ["temperature"]))
         model.definitions = thermal | model.definitions
         if self.conducts:
@@ -244,7 +254,10 @@ class Plasticity(_Nonlinear):
         }
         model = self._solid(stresses)
         model.definitions = self.defined("yield_stress", "hardening") | model.definitions
-        model.history = {"old_plastic": (9, "old_plastic + 1.5 * slip / trial_mises * trial"), "old_slip": (1, "old_slip + slip")}
+        model.history = {
+            "old_plastic": (9, "old_plastic + 1.5 * slip / trial_mises * trial"),
+            "old_slip": (1, "old_slip + slip"),
+        }
         model.quantities["plastic_strain"] = Quantity("old_slip + slip")
         model.shown.append("plastic_strain")
         model.nonlinear = model.kinked = True
@@ -268,18 +281,24 @@ class Contact(_Loaded):
         model = self._solid(self._hooke())
         gaps = [(at, self.scalar("gap", value, "m")) for at, value in self.given("gap")]
         if not gaps:
-            raise InputError("Contact needs an obstacle: a condition with `gap`, the distance to it as a formula in x, y, z.")
+            raise InputError(
+                "Contact needs an obstacle: a condition with `gap`, the distance to it as a formula in x, y, z."
+            )
         touching = []
         for index, (at, gap) in enumerate(gaps):
             if not {"x", "y", "z"} & set(gap):
-                raise InputError(f"The gap at '{at}' must vary with position, as in 'y + 2 mm', to say where the obstacle is.")
+                raise InputError(
+                    f"The gap at '{at}' must vary with position, as in 'y + 2 mm', to say where the obstacle is."
+                )
             away, depth = f"away{index}", f"depth{index}"
             model.definitions |= {away: f"grad({gap})", depth: f"-({gap}) - dot(u, {away})"}
             # One penalty everywhere, since a varying one acts as a rough surface. It stiffens as the elements shrink.
             model.loads.append(Boundary("u", at, f"youngs_modulus / finest * max({depth}, 0) * {away}"))
             model.supports.append(Boundary("u", at, gap))
             touching.append(f"step({depth})")
-        model.initial["u"] = f"-{1e-3 * self.body.extent:.3g} * away0"  # pressed in, so that contact holds it from the start
+        model.initial["u"] = (
+            f"-{1e-3 * self.body.extent:.3g} * away0"  # pressed in, so that contact holds it from the start
+        )
         model.quantities["touching"] = Quantity(" + ".join(touching))
         model.quantities["contact_pressure"] = Quantity(f"-dot(n, {_in_plane(self.dimension)} * n)", "Pa")
         model.nonlinear = model.kinked = True

@@ -37,7 +37,11 @@ def shown_unit(problem: FiniteElementProblem, si: str) -> str:
     if not length:
         return ""
     in_celsius = re.search(r"\d\s*(°\s*C|degC|C\b)", str(problem.model_dump(exclude={"outputs"})))
-    usual = {"m": length, "K": "degC" if in_celsius else "K", "Pa": "MPa" if "youngs_modulus" in type(problem).model_fields else "Pa"}
+    usual = {
+        "m": length,
+        "K": "degC" if in_celsius else "K",
+        "Pa": "MPa" if "youngs_modulus" in type(problem).model_fields else "Pa",
+    }
     return usual.get(si, si)
 
 
@@ -89,12 +93,18 @@ def _resolve(problem: FiniteElementProblem, output: Output, name: str) -> Wanted
     in_region = False
     if measure in ("value", "line"):
         at = _points(problem, output, name)
-    elif not (at is None or isinstance(at, str) or (isinstance(at, list) and all(isinstance(each, str) for each in at))):
-        raise InputError(f"The output {name} is taken over a boundary or a region, not at {at}. For a point, use `value`.")
+    elif not (
+        at is None or isinstance(at, str) or (isinstance(at, list) and all(isinstance(each, str) for each in at))
+    ):
+        raise InputError(
+            f"The output {name} is taken over a boundary or a region, not at {at}. For a point, use `value`."
+        )
     elif at is None and measure == "flux":
         raise InputError(f"The output {name} needs `at`, the boundary that it crosses.")
     else:
-        in_region = at is None or (measure != "flux" and isinstance(at, str) and at != "all" and at in body.region_names)
+        in_region = at is None or (
+            measure != "flux" and isinstance(at, str) and at != "all" and at in body.region_names
+        )
         at = at or "all"
         if not in_region:
             body.select(at)  # type: ignore[arg-type]
@@ -103,8 +113,12 @@ def _resolve(problem: FiniteElementProblem, output: Output, name: str) -> Wanted
     if measure == "integral":
         si = _times_length(si, 3 - problem.missing_axes - (not in_region))
 
-    if (output.over_time or output.after is not None) and (problem.end_time is None or measure == "line" or not output.over_time):
-        raise InputError(f"The output {name} cannot be followed over time: that needs a duration, `over_time`, and one number.")
+    if (output.over_time or output.after is not None) and (
+        problem.end_time is None or measure == "line" or not output.over_time
+    ):
+        raise InputError(
+            f"The output {name} cannot be followed over time: that needs a duration, `over_time`, and one number."
+        )
     after = problem.scale.number("time", output.after, "s") if output.after is not None else None
     after = (problem.end_time or 0) / 2 * (output.over_time == "frequency") if after is None else after
     if output.over_time and not 0 <= after < (problem.end_time or 0):
@@ -118,7 +132,19 @@ def _resolve(problem: FiniteElementProblem, output: Output, name: str) -> Wanted
     if unit and not units.compatible(unit, si):
         raise InputError(f"The output {name} is in {si or 'pure numbers'}, which cannot be given in {unit}.")
     slope, offset = problem.scale.line(unit, si) if unit else (problem.scale.factor(si), 0.0)
-    return Wanted(name, output, formula, at, in_region, after, unit, slope / output.times, offset, problem.geometry.unit, problem.end_time or 0)
+    return Wanted(
+        name,
+        output,
+        formula,
+        at,
+        in_region,
+        after,
+        unit,
+        slope / output.times,
+        offset,
+        problem.geometry.unit,
+        problem.end_time or 0,
+    )
 
 
 def _formula(problem: FiniteElementProblem, text: str) -> tuple[str, str]:
@@ -128,19 +154,27 @@ def _formula(problem: FiniteElementProblem, text: str) -> tuple[str, str]:
     if problem.geometry.unit or formulas.is_name(text):
         raise InputError(f"There is no quantity '{text}'. There are: {', '.join(model.quantities)}.")
     tree = formulas.parse(text, [*BUILT_IN, *model.quantities, *getattr(problem, "constants", ())], OPERATORS)
-    written = re.sub(r"\b[A-Za-z]\w*\b(?!\()", lambda m: f"({q.formula})" if (q := model.quantities.get(m[0])) else m[0], ast.unparse(tree))
+    written = re.sub(
+        r"\b[A-Za-z]\w*\b(?!\()",
+        lambda m: f"({q.formula})" if (q := model.quantities.get(m[0])) else m[0],
+        ast.unparse(tree),
+    )
     return written, ""
 
 
 def _points(problem: FiniteElementProblem, output: Output, name: str) -> Any:
     body, at = problem.body, output.at
-    points = [at] if output.measure == "value" else at if isinstance(at, list) else []
+    points: list[Any] = [at] if output.measure == "value" else at if isinstance(at, list) else []
     points = [[point] if isinstance(point, float) else point for point in points]
-    whole = all(isinstance(p, list) and len(p) == body.dimension and all(isinstance(c, float) for c in p) for p in points)
+    whole = all(
+        isinstance(p, list) and len(p) == body.dimension and all(isinstance(c, float) for c in p) for p in points
+    )
     if not whole or len(points) != 1 + (output.measure == "line"):
         count = "a point" if output.measure == "value" else "two points"
-        raise InputError(f"The output {name} needs `at`: {count}, as a list of {body.dimension} numbers in the geometry's unit.")
+        raise InputError(
+            f"The output {name} needs `at`: {count}, as a list of {body.dimension} numbers in the geometry's unit."
+        )
     for point in points:
-        if body.distance(point) > 1e-5 * body.extent:  # type: ignore[arg-type]
+        if body.distance(point) > 1e-5 * body.extent:
             raise InputError(f"The point {point} of the output {name} lies outside the body. Check its unit.")
     return points

@@ -39,7 +39,9 @@ class WeakForm:
         self._traits |= {f"source_{name}": Trait(timed=True, uniform=False) for name in model.exact}
         for name in self.ordered:
             value = model.definitions[name]
-            trait = _joined([self.trait(tree_of(text)) for text in (value.values() if isinstance(value, dict) else [value])])
+            trait = _joined(
+                [self.trait(tree_of(text)) for text in (value.values() if isinstance(value, dict) else [value])]
+            )
             self._traits[name] = trait
 
     @cached_property
@@ -53,7 +55,11 @@ class WeakForm:
 
     @staticmethod
     def _names(value: str | dict[str, str]) -> set[str]:
-        return {name for text in (value.values() if isinstance(value, dict) else [value]) for name in names_in(tree_of(text))}
+        return {
+            name
+            for text in (value.values() if isinstance(value, dict) else [value])
+            for name in names_in(tree_of(text))
+        }
 
     def needed(self, used: set[str]) -> list[str]:
         """The definitions that these names need, in order."""
@@ -65,7 +71,11 @@ class WeakForm:
     def trait(self, node: ast.expr) -> Trait:
         if isinstance(node, ast.Name):
             return self._traits.get(node.id, Trait())
-        children = node.args if isinstance(node, ast.Call) else [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
+        children = (
+            node.args
+            if isinstance(node, ast.Call)
+            else [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
+        )
         parts = [self.trait(child) for child in children]
         whole, name = _joined(parts), _called(node)
         degree, derivatives = whole.degree, whole.derivatives
@@ -75,10 +85,16 @@ class WeakForm:
         if isinstance(operator, ast.Mult | ast.Div) or name in _PRODUCTS:
             left, right = parts
             varies = (left.degree and right.timed) or (right.degree and left.timed)
-            degree = math.inf if varies or (isinstance(operator, ast.Div) and right.degree) else left.degree + right.degree
+            degree = (
+                math.inf if varies or (isinstance(operator, ast.Div) and right.degree) else left.degree + right.degree
+            )
         elif degree and (isinstance(operator, ast.Pow) or (name and name not in _LINEAR)):
             degree = math.inf
-        if name in ("dt", "dtt") and whole.degree and not (isinstance(children[0], ast.Name) and children[0].id in self.model.unknowns):
+        if (
+            name in ("dt", "dtt")
+            and whole.degree
+            and not (isinstance(children[0], ast.Name) and children[0].id in self.model.unknowns)
+        ):
             raise InputError(f"{name}() takes an unknown by itself, not '{ast.unparse(children[0])[:60]}'.")
         derivatives += _DERIVATIVES.get(name or "", 0) * bool(whole.degree)
         return Trait(degree, derivatives, whole.timed, whole.uniform and name != "noise")
@@ -94,7 +110,8 @@ class WeakForm:
                 if self._checked(term).replace(".", "").strip("0[], "):
                     yield sign, f"inner({ast.unparse(term)}, {test})", None
                 continue
-            assert isinstance(call := by_parts[0], ast.Call)
+            call = by_parts[0]
+            assert isinstance(call, ast.Call)
             name, rest = _called(call), [(f, power) for f, power in factors if f is not call]
             scale = " ".join(f"{'*' if power > 0 else '/'} ({ast.unparse(f)})" for f, power in rest)
             inside = ast.unparse(call.args[0])
@@ -111,13 +128,17 @@ class WeakForm:
         if name == "curl":
             return self.model.unknowns[unknown].kind == "edge"
         # The divergence of an unknown is a constraint, with no boundary term.
-        plain = isinstance(node, ast.Call) and isinstance(node.args[0], ast.Name) and node.args[0].id in self.model.unknowns
+        plain = (
+            isinstance(node, ast.Call) and isinstance(node.args[0], ast.Name) and node.args[0].id in self.model.unknowns
+        )
         return name in ("laplace", "div3") or (name == "div" and not plain)
 
     def _checked(self, node: ast.expr) -> str:
         if self.trait(node).derivatives > 1:
             text = ast.unparse(node)[:80]
-            raise InputError(f"'{text}' has second derivatives. Write it with div(...) or laplace(...), or add an unknown.")
+            raise InputError(
+                f"'{text}' has second derivatives. Write it with div(...) or laplace(...), or add an unknown."
+            )
         return ast.unparse(node)
 
     def flux(self, unknown: str) -> str:

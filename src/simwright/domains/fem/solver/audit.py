@@ -50,7 +50,9 @@ def unmet(system: System) -> float:
             continue
         region, wanted = system.mesh.Boundaries("|".join(values)), system.mesh.BoundaryCF(values)
         field = system.component(system.solution, name, component)
-        miss, length = ng.Integrate(ng.CF((ng.Norm(field - wanted) ** 2, 1)), system.mesh, definedon=region, order=2 * system.order + 2)
+        miss, length = ng.Integrate(
+            ng.CF((ng.Norm(field - wanted) ** 2, 1)), system.mesh, definedon=region, order=2 * system.order + 2
+        )
         size = max(float(abs(array(system.fields[name].vec)).max()), 1e-300)
         worst = max(worst, float(np.sqrt(miss / length)) / size)
     return worst
@@ -80,7 +82,9 @@ def errors(system: System) -> dict[str, float]:
         field, exact = system.fields[name], ng.CF(exact)
         slope = operators.grad(exact)
         parts = ng.CF(tuple(ng.Norm(part) ** 2 for part in (field - exact, exact, ng.Grad(field) - slope, slope)))
-        sums += ng.Integrate(system.part.weight * parts.Compile(), system.mesh, definedon=everywhere, order=2 * system.order + 4)
+        sums += ng.Integrate(
+            system.part.weight * parts.Compile(), system.mesh, definedon=everywhere, order=2 * system.order + 4
+        )
     if not sums[1]:
         return {}
     return {"l2_error": float(np.sqrt(sums[0] / sums[1])), "h1_error": float(np.sqrt(sums[2] / (sums[3] or sums[1])))}

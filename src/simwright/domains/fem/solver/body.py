@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +46,14 @@ class Body:
     own_size: float | None = None
     """The typical element of a mesh that came from a file."""
     notes: list[str] = field(default_factory=list)
+    bulges: NDArray | None = None
+    """The corners of a box around curved faces, which reach beyond their edges."""
 
     @property
     def corners(self) -> NDArray:
-        points = np.concatenate([patch.points for patch in self.patches])
+        points = np.concatenate(
+            [patch.points for patch in self.patches] + ([] if self.bulges is None else [self.bulges])
+        )
         return np.array([points.min(axis=0), points.max(axis=0)])
 
     @property
@@ -69,21 +74,33 @@ class Body:
         return sorted({index for place in ([at] if isinstance(at, str) else at) for index in self._select(place)})
 
     def _select(self, place: str) -> list[int]:
-        found = [i for i, patch in enumerate(self.patches) if place.lower() in {f"#{i + 1}", *map(str.lower, patch.names)}]
+        found = [
+            i for i, patch in enumerate(self.patches) if place.lower() in {f"#{i + 1}", *map(str.lower, patch.names)}
+        ]
         if not found and place.lower() in ("all", "boundary"):
             found = [i for i, patch in enumerate(self.patches) if patch.exterior]
         if not found and places.is_position(place):
             met = [places.holds_at(place, patch.points, self.extent) for patch in self.patches]
             # Touching the position along its own rim is normal. Lying partly within it cannot be honoured.
-            if self.own_size is None and self.dimension == 2 and any(1 < each[1:-1].sum() and not each.all() for each in met):
-                raise InputError(f"'{place}' covers only part of an edge. Split the edge there, as a polygon's points do.")
+            if (
+                self.own_size is None
+                and self.dimension == 2
+                and any(each[1:-1].sum() > 1 and not each.all() for each in met)
+            ):
+                raise InputError(
+                    f"'{place}' covers only part of an edge. Split the edge there, as a polygon's points do."
+                )
             found = [i for i, each in enumerate(met) if each.all()]
             if not found:
-                spans = ", ".join(f"{a} from {low:g} to {high:g}" for a, low, high in zip("xyz", *self.corners.round(9), strict=False))
+                spans = ", ".join(
+                    f"{a} from {low:g} to {high:g}" for a, low, high in zip("xyz", *self.corners.round(9), strict=False)
+                )
                 raise InputError(f"No whole boundary lies at '{place}'. The body has {spans}.")
         if not found:
             names = ", ".join(sorted({name for patch in self.patches for name in patch.names})[:60])
-            raise InputError(f"There is no boundary '{place}'. There are: {names or 'no names'}; all; or a position, 'x = 0'.")
+            raise InputError(
+                f"There is no boundary '{place}'. There are: {names or 'no names'}; all; or a position, 'x = 0'."
+            )
         return found
 
     def select_regions(self, name: str) -> list[int]:
@@ -151,7 +168,11 @@ def _from_shape(geometry: Geometry) -> Body:
     patches = []
     for index, (side, owned) in enumerate(owners.items()):
         curves = [side] if dimension == 2 else [edge for edge in side.edges if edge.mass > 1e-6 * abs(side.mass) ** 0.5]
-        points = [tuple(edge.Value(s)) for edge in curves for s in np.linspace(*edge.parameter_interval, 13)]
+        points = [
+            tuple(edge.Value(s))
+            for edge in curves
+            for s in np.linspace(edge.parameter_interval[0], edge.parameter_interval[1], 13)
+        ]
         if dimension == 3:
             points += _interior_points(side, points)
         names = set((side.name or "").split("|")) - {""} if len(owned) == 1 else {"interface"}
@@ -164,13 +185,16 @@ def _from_shape(geometry: Geometry) -> Body:
         # A coarse mesh is what high orders want, but small features may need a finer one to be meshed at all.
         for grading, per_radius in ((0.5, 2) if dimension == 2 else (0.7, 1.2), (0.5, 2), (0.3, 4)):
             with suppress(NgException):
-                return occ.OCCGeometry(shape, dim=dimension).GenerateMesh(maxh=size, grading=grading, curvaturesafety=per_radius)
+                return occ.OCCGeometry(shape, dim=dimension).GenerateMesh(
+                    maxh=size, grading=grading, curvaturesafety=per_radius
+                )
         raise InputError("the geometry could not be meshed; it may have slivers, or faces that only touch")
 
     def distance(point: Sequence[float]) -> float:
         return float(min(part.Distance(occ.Vertex(occ.Pnt(*[*point, 0][:3]))) for part in parts))
 
-    return Body(dimension, patches, regions, sum(abs(part.mass) for part in parts), make_mesh, distance)
+    bulges = np.array([tuple(corner) for corner in shape.bounding_box]).round(6) if dimension == 3 else None
+    return Body(dimension, patches, regions, sum(abs(part.mass) for part in parts), make_mesh, distance, bulges=bulges)
 
 
 def _interior_points(face: Any, rim: list[tuple[float, ...]]) -> list[tuple[float, ...]]:
@@ -193,7 +217,9 @@ def _from_interval(geometry: Geometry) -> Body:
         return start, start + shape.size[0]
 
     low, high = ends(geometry)
-    breaks = np.unique(np.clip([low, high, *(end for region in geometry.regions for end in ends(region))], low, high).round(12))
+    breaks = np.unique(
+        np.clip([low, high, *(end for region in geometry.regions for end in ends(region))], low, high).round(12)
+    )
     regions = []
     for middle in (breaks[1:] + breaks[:-1]) / 2:
         over = [str(region.name) for region in geometry.regions if ends(region)[0] < middle < ends(region)[1]]
@@ -204,7 +230,7 @@ def _from_interval(geometry: Geometry) -> Body:
 
         mesh = meshing.Mesh(dim=1)
         vertices = [mesh.Add(meshing.MeshPoint(meshing.Pnt(low, 0, 0)))]
-        for index, (start, end) in enumerate(zip(breaks, breaks[1:], strict=False)):
+        for index, (start, end) in enumerate(pairwise(breaks)):
             region = mesh.AddRegion(f"r{index}", dim=1)
             for position in np.linspace(start, end, int(np.ceil((end - start) / size - 1e-9)) + 1)[1:]:
                 vertices.append(mesh.Add(meshing.MeshPoint(meshing.Pnt(position, 0, 0))))
@@ -232,7 +258,9 @@ def _from_mesh(geometry: Geometry, positions: Sequence[str]) -> Body:
     points, dimension = mesh.points, mesh.points.shape[1]
     piece = _pieces(np.column_stack([mesh.cells[:, :1].repeat(dimension), mesh.cells[:, 1:].ravel()]), len(points))
     sides = {name: np.isin(np.arange(len(mesh.facets)), members) for name, members in mesh.facet_groups.items()}
-    located = [places.holds_at(p, points, float(np.ptp(points, axis=0).max()))[mesh.facets].all(axis=1) for p in positions]
+    located = [
+        places.holds_at(p, points, float(np.ptp(points, axis=0).max()))[mesh.facets].all(axis=1) for p in positions
+    ]
     facet_labels, first = _classes([mesh.exterior, piece[mesh.facets[:, 0]], *sides.values(), *located])
     patches = [
         Patch(
@@ -245,7 +273,9 @@ def _from_mesh(geometry: Geometry, positions: Sequence[str]) -> Body:
     ]
     groups = {name: np.isin(np.arange(len(mesh.cells)), members) for name, members in mesh.cell_groups.items()}
     cell_labels, first = _classes([np.zeros(len(mesh.cells)), *groups.values()])
-    regions = [frozenset(name for name, members in groups.items() if members[cell]) or frozenset(["body"]) for cell in first]
+    regions = [
+        frozenset(name for name, members in groups.items() if members[cell]) or frozenset(["body"]) for cell in first
+    ]
     corners = points[mesh.cells]
     volume = float(abs(np.linalg.det(corners[:, 1:] - corners[:, :1])).sum()) / (2, 6)[dimension - 2]
     size = float(np.median(np.linalg.norm(corners[:, 1] - corners[:, 0], axis=1)))
@@ -254,4 +284,6 @@ def _from_mesh(geometry: Geometry, positions: Sequence[str]) -> Body:
         return float(np.linalg.norm(point - np.clip(point, points.min(axis=0), points.max(axis=0))))
 
     notes = [*mesh.notes, "The body is the mesh file's faceted shape: refinement does not make it rounder."]
-    return Body(dimension, patches, regions, volume, lambda _: to_netgen(mesh, facet_labels, cell_labels), distance, size, notes)
+    return Body(
+        dimension, patches, regions, volume, lambda _: to_netgen(mesh, facet_labels, cell_labels), distance, size, notes
+    )

@@ -78,9 +78,14 @@ class _Run:
             steps = self._march(system) if settings.duration else self._settle(system)
             system.centre_pressures()
             self.vectors = [array(system.solution.vec).copy()]
-            self.readings |= {n: out.read(system) for n, out in system.physics.outputs.items() if not isinstance(out, OverTime)}
+            self.readings |= {
+                n: out.read(system) for n, out in system.physics.outputs.items() if not isinstance(out, OverTime)
+            }
         level = {"order": order, "elements": mesh.ne, "unknowns": system.space.ndof, "steps": steps}
-        level |= {"iterations": system.iterations, "field_change": None if settings.modes else self._field_change(system)}
+        level |= {
+            "iterations": system.iterations,
+            "field_change": None if settings.modes else self._field_change(system),
+        }
         level["errors"] = {} if settings.modes else audit.errors(system)
         level["outputs"] = {
             name: {"value": r.value, "scale": r.scale, "place": r.place}
@@ -91,8 +96,10 @@ class _Run:
         worst, goal = max(self.errors().values(), default=math.inf), settings.tolerance or 1e-3
         done = min(0.95, max(0.1 * len(self.levels), math.log(min(worst, 1)) / math.log(goal)))
         print(
-            f"order {order}, {mesh.ne} elements, {system.space.ndof} unknowns, {steps} steps, {system.iterations} solves:"
-            f" estimated error {worst:.1e}, {time.perf_counter() - started:.2f} s ({done:.0%})",
+            (
+                f"order {order}, {mesh.ne} elements, {system.space.ndof} unknowns, {steps} steps, {system.iterations}"
+                f" solves: estimated error {worst:.1e}, {time.perf_counter() - started:.2f} s ({done:.0%})"
+            ),
             flush=True,
         )
         return system
@@ -139,8 +146,14 @@ class _Run:
         points = mesh(*places)
         inside = points["nr"] >= 0
         now = {}
-        for name in [n for n, space in self.equations.spaces.items() if not space.lower and not n.startswith("laplacian_")]:
-            field = system.fields[name] if self.equations.spaces[name].kind is not ng.HCurl else ng.curl(system.fields[name])
+        for name in [
+            n for n, space in self.equations.spaces.items() if not space.lower and not n.startswith("laplacian_")
+        ]:
+            field = (
+                system.fields[name]
+                if self.equations.spaces[name].kind is not ng.HCurl
+                else ng.curl(system.fields[name])
+            )
             now[name] = np.full((len(points), field.dim), np.nan, complex)
             now[name][inside] = field(points[inside])
         self.samples[2] = now
@@ -166,7 +179,10 @@ class _Run:
 
     def keep_guess(self, system: System) -> None:
         """Copies that follow the mesh through refinement, so that Newton's method starts near its goal."""
-        if not (self.equations.linear or system.memory or self.settings.duration or self.settings.modes) and system.mesh.dim > 1:
+        if (
+            not (self.equations.linear or system.memory or self.settings.duration or self.settings.modes)
+            and system.mesh.dim > 1
+        ):
             for name, solved in system.fields.items():
                 space = system.field_space(name, system.order, hoprolongation=True, autoupdate=True)
                 self.guess[name] = ng.GridFunction(space, autoupdate=True)
@@ -180,7 +196,9 @@ class _Run:
         inertial = lowest > 1 and not self.equations.linear
         self.mesh_at(size := size / 3 if inertial and dimension == 2 else size)
         coarse = self.equations.part.mesh.ne < (20_000, 20_000, 5_000)[dimension - 1]
-        order = settings.order or max(_FIRST_ORDER[dimension] + (inertial or self.equations.kinked) * (dimension == 2), lowest)
+        order = settings.order or max(
+            _FIRST_ORDER[dimension] + (inertial or self.equations.kinked) * (dimension == 2), lowest
+        )
         order = order if coarse or settings.order else lowest
         highest = settings.order or (4 if self.equations.kinked else _HIGHEST_ORDER[dimension])
         rough_solution = False
@@ -217,14 +235,18 @@ class _Run:
         def slow(changes: list[Any]) -> bool:
             return len(changes) > 2 and (None in changes[-3:] or changes[-1] > 0.08 * changes[-3])
 
-        unmet = [name for name, error in errors.items() if error > (self.settings.tolerance or 1e-3) and name != "field"]
+        unmet = [
+            name for name, error in errors.items() if error > (self.settings.tolerance or 1e-3) and name != "field"
+        ]
         histories = [[level["outputs"][name]["value"] for level in self.levels] for name in unmet]
         field = slow([level["field_change"] for level in self.levels[1:]])
         return any(slow(estimates.changes_of(values, 1)) for values in histories) or (field and "field" in errors)
 
     def _spot(self, system: System, name: str) -> Any:
         output = system.physics.outputs.get(name)
-        return output.point if isinstance(output, Value) else self.readings[name].place if name in self.readings else None
+        return (
+            output.point if isinstance(output, Value) else self.readings[name].place if name in self.readings else None
+        )
 
     def fixed_meshes(self) -> Iterator[tuple[System, bool]]:
         """Each system, and whether it is the one that was asked for.
@@ -260,17 +282,24 @@ class _Run:
                 array(mode.vec)[:] = vector
                 tests = system.space.TestFunction()
                 shown[f"mode_{number}"] = next(iter(system.physics_of(mode.components, tests).shown.values()))
-        save_fields(system.mesh, system.order, {name: operators.compiled(value) for name, value in shown.items()}, Path())
+        save_fields(
+            system.mesh, system.order, {name: operators.compiled(value) for name, value in shown.items()}, Path()
+        )
         if self.settings.modes:
             return {"reported": len(self.levels) - 1}
-        measured = {"balances": audit.balances(system), "unmet": audit.unmet(system), "monitors": audit.monitors(system)}
+        measured = {
+            "balances": audit.balances(system),
+            "unmet": audit.unmet(system),
+            "monitors": audit.monitors(system),
+        }
         return {"reported": len(self.levels) - 1, **measured}
 
 
 def solve(equations: Equations, **settings: Any) -> None:
     """`settings` are those of `Settings`. Without a `mesh_size`, order and mesh are raised to meet the `tolerance`."""
     Path("results.json").unlink(missing_ok=True)
-    run, summary = _Run(equations, Settings(**settings)), {}
+    run = _Run(equations, Settings(**settings))
+    summary: dict[str, Any] = {}
     ng.SetNumThreads(int(os.environ.get("SIMWRIGHT_THREADS") or os.cpu_count() or 1))
     ng.SetHeapSize(200_000_000)
     for system, is_wanted in run.fixed_meshes() if run.settings.mesh_size else [(run.adapt(), True)]:

@@ -81,11 +81,14 @@ def march(system: System, end: float, tolerance: float, fewest: int, observe: Ca
                 accelerations[i] = (slopes[i] - past_rate) * 4 / step
             drift = system.damped(step * _ERROR @ slopes * ~system.fixed_dofs)
             sizes = np.maximum(sizes, [np.linalg.norm(values[s] - _level(system, values, s)) for s in spans])
-            error = max(np.linalg.norm(drift[s]) / (size + 1e-300) for s, size in zip(spans, sizes, strict=True)) / tolerance
+            error = (
+                max(np.linalg.norm(drift[s]) / (size + 1e-300) for s, size in zip(spans, sizes, strict=True))
+                / tolerance
+            )
         except NotConverged:
             if power == _FINEST:
                 raise
-            error = np.inf
+            error = np.float64(np.inf)
             system.forget_matrix()
         if not error <= 1 and power < _FINEST:
             power = min(power + (1 if error < 30 else 2), _FINEST)
@@ -151,7 +154,9 @@ def find_modes(system: System, count: int, rigid: int) -> tuple[Any, list[Any]]:
         raise ValueError("modes need a symmetric problem, and this one is not")
     inverse = operator(shifted.Inverse(system.free, inverse="sparsecholesky"))
     try:
-        values, vectors = eigsh(operator(stiffness), count + rigid, operator(mass), shift, "LA", probe, tol=1e-11, OPinv=inverse)
+        values, vectors = eigsh(
+            operator(stiffness), count + rigid, operator(mass), shift, "LA", probe, tol=1e-11, OPinv=inverse
+        )
     except ArpackError as error:
         raise NotConverged(f"the eigenvalue iteration did not converge ({error})") from None
     shapes = []

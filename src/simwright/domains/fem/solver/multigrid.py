@@ -28,7 +28,9 @@ class Multigrid:
             links = parents.T.tocsr() @ parents
             spread, free = spread[free][:, free[:count]], free[:count]
             gather = spread.T.tocsr()
-            self._levels.append((operator.astype(np.float32), (_DAMPING / operator.diagonal()).astype(np.float32), spread, gather))
+            self._levels.append(
+                (operator.astype(np.float32), (_DAMPING / operator.diagonal()).astype(np.float32), spread, gather)
+            )
             operator = gather @ operator @ spread
         self._coarsest = splu(operator.tocsc())
 

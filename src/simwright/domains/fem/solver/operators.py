@@ -7,10 +7,58 @@ import ngsolve as ng
 import numpy as np
 from ngsolve import CF, IfPos, acos, asin, atan, atan2, cos, cosh, exp, log, pi, sin, sinh, sqrt, tan, x, y, z
 
-__all__ = ["acos", "asin", "atan", "atan2", "cos", "cosh", "exp", "log", "pi", "sin", "sinh", "sqrt", "tan", "x", "y", "z"]
-__all__ += ["I3", "cell_size", "finest", "load", "order", "t", "vec", "abs", "min", "max", "step", "tanh", "noise", "real", "imag"]
-__all__ += ["grad", "div", "laplace", "curl", "grad3", "grad_along", "div3", "dt", "dtt", "sym", "dev", "trace", "det", "inv"]
-__all__ += ["transpose", "norm", "dot", "inner", "outer", "cross"]
+__all__ = [
+    "acos",
+    "asin",
+    "atan",
+    "atan2",
+    "cos",
+    "cosh",
+    "exp",
+    "log",
+    "pi",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "x",
+    "y",
+    "z",
+]
+__all__ += [
+    "I3",
+    "abs",
+    "cell_size",
+    "finest",
+    "imag",
+    "load",
+    "max",
+    "min",
+    "noise",
+    "order",
+    "real",
+    "step",
+    "t",
+    "tanh",
+    "vec",
+]
+__all__ += [
+    "curl",
+    "det",
+    "dev",
+    "div",
+    "div3",
+    "dt",
+    "dtt",
+    "grad",
+    "grad3",
+    "grad_along",
+    "inv",
+    "laplace",
+    "sym",
+    "trace",
+]
+__all__ += ["cross", "dot", "inner", "norm", "outer", "transpose"]
 
 t, load, order = ng.Parameter(0), ng.Parameter(1), ng.Parameter(1)
 finest = ng.Parameter(1)
@@ -75,7 +123,7 @@ def imag(value: Any) -> Any:
 
 
 def noise(seed: float) -> Any:
-    """A smooth random field in [-1, 1] that is the same on every mesh: a sum of waves, the shortest 1/12 of the body."""
+    """A random field in [-1, 1] that is the same on every mesh: a sum of waves, the shortest 1/12 of the body."""
     random, width = np.random.default_rng(int(seed)), float(np.ptp(setting.corners, axis=0).max())
     waves = random.uniform(-24 * np.pi / width, 24 * np.pi / width, (48, setting.dimension))
     return sum(cos(dot(vec(k.tolist()), vec([x, y, z][: len(k)])) + random.uniform(0, 2 * pi)) for k in waves) / 48
@@ -120,7 +168,11 @@ def div(value: Any) -> Any:
     """Of a matrix: row by row."""
     if len(value.shape) == 2:
         return vec([div(value[row, :]) for row in range(value.shape[0])])
-    flat = ng.Trace(ng.Grad(value)) if _is_discrete(value) else sum(_derivative(value[i], i) for i in range(setting.dimension))
+    flat = (
+        ng.Trace(ng.Grad(value))
+        if _is_discrete(value)
+        else sum(_derivative(value[i], i) for i in range(setting.dimension))
+    )
     return flat + value[0] / x if setting.axisymmetric else flat
 
 
@@ -141,7 +193,9 @@ def curl(vector: Any) -> Any:
     if _is_discrete(vector) and vector.space.type == "hcurlho":
         return ng.curl(vector)
     g = grad(vector)
-    return g[1, 0] - g[0, 1] if setting.dimension == 2 else vec([g[2, 1] - g[1, 2], g[0, 2] - g[2, 0], g[1, 0] - g[0, 1]])
+    return (
+        g[1, 0] - g[0, 1] if setting.dimension == 2 else vec([g[2, 1] - g[1, 2], g[0, 2] - g[2, 0], g[1, 0] - g[0, 1]])
+    )
 
 
 def dt(value: Any) -> Any:
@@ -157,7 +211,9 @@ def dtt(value: Any) -> Any:
 def inner(first: Any, second: Any) -> Any:
     """Over all indices, with no complex conjugate."""
     first, second = CF(first), CF(second)
-    return first.Reshape((first.dim,)) * second.Reshape((second.dim,)) if first.shape and second.shape else first * second
+    return (
+        first.Reshape((first.dim,)) * second.Reshape((second.dim,)) if first.shape and second.shape else first * second
+    )
 
 
 def dot(first: Any, second: Any) -> Any:

@@ -88,7 +88,9 @@ class Line:
             try:
                 values.append(float(np.ravel(quantity(locate(system, point)))[0]))
             except InputError:
-                raise InputError(f"The line from {self.start} to {self.end} leaves the body at {point.round(6).tolist()}.") from None
+                raise InputError(
+                    f"The line from {self.start} to {self.end} leaves the body at {point.round(6).tolist()}."
+                ) from None
         return Reading(values, _scale(system, self.quantity, max(map(abs, values))))
 
 
@@ -110,7 +112,10 @@ class Maximum:
         axes, offsets = ["x", "y", "z"][:dimension], np.array(list(product((0, -1, -0.5, 0.5, 1), repeat=dimension)))
         for zoom in range(8 * bool(dimension)):
             near = np.repeat(best, len(offsets))
-            where = np.column_stack([near[a] for a in axes]) + np.tile(offsets, (len(best), 1)) / (system.order + 1) / 3**zoom
+            where = (
+                np.column_stack([near[a] for a in axes])
+                + np.tile(offsets, (len(best), 1)) / (system.order + 1) / 3**zoom
+            )
             where = where.clip(0, 1) / np.maximum(where.clip(0, 1).sum(axis=1, keepdims=True), 1)
             for axis, column in zip(axes, where.T, strict=True):
                 near[axis] = column
@@ -121,7 +126,12 @@ class Maximum:
         place = ng.CF((ng.x, ng.y, ng.z))(best[peak : peak + 1])[0, : mesh.dim].tolist()
         element = int(best["nr"][peak]) if dimension == mesh.dim else locate(system, place).nr
         value = float(values[peak])
-        return Reading(value, _scale(system, self.quantity, value) if dimension == mesh.dim else _rim_scale(quantity(points), value), element, place)
+        return Reading(
+            value,
+            _scale(system, self.quantity, value) if dimension == mesh.dim else _rim_scale(quantity(points), value),
+            element,
+            place,
+        )
 
 
 def _rim_scale(values: Any, value: float) -> float:
@@ -172,8 +182,11 @@ class Flux:
         mesh, flux = system.mesh, ng.CF(self.flux)
         row = flux if self.component is None else flux[self.component, :]
         normal = sum(row[i] * system.part.element_normal[i] for i in range(mesh.dim))
-        outflow = system.part.on_boundary(normal.Compile())
-        wanted, held = set(system.part.names(self.at).split("|")), set(system.held.get((self.unknown, self.component), ()))
+        outflow = system.part.on_boundary(operators.compiled(normal))
+        wanted, held = (
+            set(system.part.names(self.at).split("|")),
+            set(system.held.get((self.unknown, self.component), ())),
+        )
 
         def over(names: set[str], quantity: Any) -> float:
             return float(integrate(system, quantity, mesh.Boundaries("|".join(names)))) if names else 0.0

@@ -22,7 +22,11 @@ class Part:
         self.coarser: list[int] = []
         """The numbers of vertices of the meshes from which this one was uniformly refined."""
         setting = operators.setting
-        setting.dimension, setting.axisymmetric, setting.corners = self.body.dimension, written.axisymmetric, self.body.corners
+        setting.dimension, setting.axisymmetric, setting.corners = (
+            self.body.dimension,
+            written.axisymmetric,
+            self.body.corners,
+        )
         setting.unknowns = []
 
     def names(self, at: Place) -> str:

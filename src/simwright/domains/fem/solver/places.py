@@ -60,7 +60,10 @@ def holds_at(position: str, points: NDArray, extent: float) -> NDArray[np.bool_]
                 raise InputError(f"'{comparison.strip()}' is not a position such as 'x = 0'")
             for left, sign, right in zip(parts[:-2:2], parts[1::2], parts[2::2], strict=True):
                 gap = values_at(f"({left}) - ({right})", points)
-                shifted = [values_at(f"({left}) - ({right})", points + step) for step in np.eye(points.shape[1]) * 1e-6 * extent]
+                shifted = [
+                    values_at(f"({left}) - ({right})", points + step)
+                    for step in np.eye(points.shape[1]) * 1e-6 * extent
+                ]
                 slack = np.abs(np.array(shifted) - gap).sum(axis=0)
                 met &= gap <= slack if "<" in sign else gap >= -slack if ">" in sign else abs(gap) <= slack
         anywhere |= met

@@ -1,6 +1,6 @@
 """Where and how a mesh is refined."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import ngsolve as ng
@@ -28,21 +28,28 @@ def roughness(system: System, vectors: Sequence[Any]) -> Any:
                 continue
             smoother = ng.GridFunction(system.field_space(name, system.order - 1))
             smoother.Set(field, dual=space.kind is not ng.HCurl and system.mesh.dim > 1)
-            rough = ng.Integrate(ng.Norm(slope(field) - slope(smoother)) ** 2, system.mesh, order=2 * system.order, element_wise=True)
-            total += np.array(rough) / (ng.Integrate(ng.Norm(slope(field)) ** 2, system.mesh, order=2 * system.order) + 1e-300)
+            rough = ng.Integrate(
+                ng.Norm(slope(field) - slope(smoother)) ** 2, system.mesh, order=2 * system.order, element_wise=True
+            )
+            total += np.array(rough) / (
+                ng.Integrate(ng.Norm(slope(field)) ** 2, system.mesh, order=2 * system.order) + 1e-300
+            )
     array(system.solution.vec)[:] = kept
     return total
 
 
 def jumps(system: System) -> list[Any]:
-    """The points at which a fixed value jumps, as at the corners of a lid. No order makes up for large elements there."""
+    """Where a fixed value jumps, as at the corners of a lid. No order makes up for large elements there."""
     mesh, found = system.mesh, []
     for values in system.held.values() if mesh.dim > 1 else ():
         points = sample_points(mesh.Boundaries("|".join(values)), mesh.dim - 1, 1)
         wanted = np.real(mesh.BoundaryCF(values)(points))[:, 0]
         places = ng.CF((ng.x, ng.y, ng.z))(points)[:, : mesh.dim]
         _, first, which = np.unique((places / system.part.body.extent).round(9), True, True, axis=0)
-        apart = abs(wanted - wanted[first][which.ravel()]) > 1e-6 * np.ptp(wanted) + 1e-12 * abs(array(system.solution.vec)).max()
+        apart = (
+            abs(wanted - wanted[first][which.ravel()])
+            > 1e-6 * np.ptp(wanted) + 1e-12 * abs(array(system.solution.vec)).max()
+        )
         found += list(places[apart])
     return found
 
@@ -57,7 +64,7 @@ def _split(mesh: Any, marked: Any) -> None:
     mesh.Refine()
 
 
-def refine(mesh: Any, rough: Any, spots: Iterable[Sequence[float]]) -> None:
+def refine(mesh: Any, rough: Any, spots: Sequence[Any]) -> None:
     """Split the roughest elements. A singular point, and each of the `spots`, has its elements split twice more."""
     share = _SHARE / (mesh.dim - 1)
     marked = rough >= max(np.quantile(rough, 1 - share), 1e-4 * rough.max())
@@ -68,7 +75,9 @@ def refine(mesh: Any, rough: Any, spots: Iterable[Sequence[float]]) -> None:
         corners = _corners(mesh)
         by_vertex = np.bincount(corners.ravel(), rough.repeat(3), len(points))
         peaks = (by_vertex[corners] == by_vertex[corners].max(axis=1, keepdims=True)).astype(int)
-        tops = np.bincount(corners.ravel(), peaks.ravel(), len(points)) == np.bincount(corners.ravel(), minlength=len(points))
+        tops = np.bincount(corners.ravel(), peaks.ravel(), len(points)) == np.bincount(
+            corners.ravel(), minlength=len(points)
+        )
         spots += list(points[tops & (by_vertex > 0.1 * rough.max()) & (by_vertex > 30 * np.median(by_vertex))][:40])
     _split(mesh, marked | _touching(mesh, spots))
     for _ in range(1 + (mesh.dim == 2)):

@@ -5,5 +5,17 @@ from simwright.domains.fem.solver.outputs import Flux, Integral, Line, Maximum, 
 from simwright.domains.fem.solver.part import Fixed, Part, Physics
 from simwright.domains.fem.solver.system import Equations, Space
 
-__all__ = ["Equations", "Fixed", "Flux", "Integral", "Line", "Maximum", "Mean", "Minimum", "OverTime", "Part", "Physics"]
+__all__ = [
+    "Equations",
+    "Fixed",
+    "Flux",
+    "Integral",
+    "Line",
+    "Maximum",
+    "Mean",
+    "Minimum",
+    "OverTime",
+    "Part",
+    "Physics",
+]
 __all__ += ["Space", "Value", "solve"]

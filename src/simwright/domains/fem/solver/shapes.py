@@ -32,12 +32,18 @@ def _polygon(points: Any, names: list[str]) -> tuple[Any, list[tuple[Any, str]]]
     for corner in corners[1:] if area > 0 else corners[:0:-1]:
         plane.LineTo(*corner)
     face = plane.Close().Face()
-    return face, [(face.edges.Nearest(occ.Pnt(*middle, 0)), n) for middle, n in zip((corners + following) / 2, labels, strict=True)]
+    return face, [
+        (face.edges.Nearest(occ.Pnt(*middle, 0)), n)
+        for middle, n in zip((corners + following) / 2, labels, strict=True)
+    ]
 
 
 def _crosses(starts: Any, ends: Any) -> bool:
     along = (ends - starts)[:, None]
-    sides = [along[..., 0] * (p - starts[:, None])[..., 1] - along[..., 1] * (p - starts[:, None])[..., 0] for p in (starts, ends)]
+    sides = [
+        along[..., 0] * (p - starts[:, None])[..., 1] - along[..., 1] * (p - starts[:, None])[..., 0]
+        for p in (starts, ends)
+    ]
     straddles = sides[0] * sides[1] < 0
     return bool((straddles & straddles.T).any())
 
@@ -57,16 +63,24 @@ def _primitive(shape: Shape) -> tuple[Any, list[tuple[Any, str]]]:
         case "disc" | "ellipse":
             a, b = shape.radii or [shape.radius or 0] * 2
             plane = occ.WorkPlane().MoveTo(*place)
-            face = (plane.Circle(a) if a == b else plane.Ellipse(a, b) if a > b else plane.Rotate(90).Ellipse(b, a)).Face()
+            face = (
+                plane.Circle(a) if a == b else plane.Ellipse(a, b) if a > b else plane.Rotate(90).Ellipse(b, a)
+            ).Face()
             return face, [(edge, "rim") for edge in face.edges]
         case "box":
             box = occ.Box(tuple(place), tuple(place + size))
             sides = zip((occ.X, occ.Y, occ.Z), ("left", "front", "bottom"), ("right", "back", "top"), strict=True)
-            return box, [pair for axis, low, high in sides for pair in ((box.faces.Min(axis), low), (box.faces.Max(axis), high))]
+            return box, [
+                pair for axis, low, high in sides for pair in ((box.faces.Min(axis), low), (box.faces.Max(axis), high))
+            ]
         case "cylinder":
             axis = occ.Vec(*(shape.axis or []))
             solid = occ.Cylinder(occ.Pnt(*place), axis, r=shape.radius, h=axis.Norm())
-            return solid, [*((face, "side") for face in solid.faces), (solid.faces.Min(axis), "base"), (solid.faces.Max(axis), "top")]
+            return solid, [
+                *((face, "side") for face in solid.faces),
+                (solid.faces.Min(axis), "base"),
+                (solid.faces.Max(axis), "top"),
+            ]
     sphere = occ.Sphere(occ.Pnt(*place), shape.radius)
     return sphere, [(face, "surface") for face in sphere.faces]
 

@@ -61,7 +61,9 @@ class System:
         operators.order.Set(order)
         operators.setting.complex = equations.complex
         if equations.kinked:
-            operators.finest.Set(float(min(ng.Integrate(ng.CF(1), self.mesh, element_wise=True))) ** (1 / self.mesh.dim))
+            operators.finest.Set(
+                float(min(ng.Integrate(ng.CF(1), self.mesh, element_wise=True))) ** (1 / self.mesh.dim)
+            )
         self.names = list(equations.spaces)
         self.space = ng.FESpace([self.field_space(name, order) for name in self.names])
         self.solution, self.past, self.past_rate = (ng.GridFunction(self.space) for _ in range(3))
@@ -110,7 +112,9 @@ class System:
             whole = fixed.component is None and self.equations.spaces[fixed.unknown].kind is ng.VectorH1
             for component in range(self.mesh.dim) if whole else [fixed.component]:
                 value = ng.CF(fixed.value)[component] if whole else ng.CF(fixed.value)
-                held.setdefault((fixed.unknown, component), {}).update(dict.fromkeys(self.part.names(fixed.at).split("|"), value))
+                held.setdefault((fixed.unknown, component), {}).update(
+                    dict.fromkeys(self.part.names(fixed.at).split("|"), value)
+                )
         return held
 
     def component(self, function: Any, name: str, component: int | None) -> Any:
@@ -125,7 +129,11 @@ class System:
         self.fixed_dofs = array(marks.vec) != 0
         used = self.space.FreeDofs()
         free = (True if used.NumSet() == len(used) else np.array(used, bool)) & ~self.fixed_dofs
-        self.floating = [n for n, space in self.equations.spaces.items() if space.floats_with and self._encloses(space.floats_with, free)]
+        self.floating = [
+            n
+            for n, space in self.equations.spaces.items()
+            if space.floats_with and self._encloses(space.floats_with, free)
+        ]
         self._held = ~free
         return ng.BitArray(free.tolist())
 
@@ -150,7 +158,7 @@ class System:
         ]
 
     def _wall_dofs(self, name: str, component: int | None) -> Any:
-        """Where a moving lid meets a wall, the wall wins: the mean of the two would let fluid through it."""
+        """Where a lid meets a wall, the wall wins: the mean of the two would let fluid through it."""
         walls = [self.part.names(each.at) for each in self.physics.fixed if each.unknown == name and each.wall]
         space = self.component(self.solution, name, component).space
         return np.array(space.GetDofs(self.mesh.Boundaries("|".join(walls))), bool) if walls else []
@@ -190,7 +198,9 @@ class System:
         for iteration in range(_MOST_ITERATIONS):
             fresh = self._inverse is None
             if not np.isfinite(size):
-                raise NotConverged("the equations are not finite: a formula divides by zero, or Newton's method diverged")
+                raise NotConverged(
+                    "the equations are not finite: a formula divides by zero, or Newton's method diverged"
+                )
             if fresh:
                 self.linearise()
             moves_boundary = iteration == 0 and jump.any()
@@ -224,7 +234,9 @@ class System:
 
     def _solve_by_multigrid(self, jump: Any) -> bool:
         simple = self.order == 1 and self.equations.linear and not (self.rate.Get() or self.equations.complex)
-        if not (simple and self.part.coarser and self.space.ndof == self.mesh.nv > _ITERATE_FROM and self.fixed_dofs.any()):
+        if not (
+            simple and self.part.coarser and self.space.ndof == self.mesh.nv > _ITERATE_FROM and self.fixed_dofs.any()
+        ):
             return False
         from simwright.domains.fem.solver.multigrid import Multigrid
 
@@ -240,7 +252,7 @@ class System:
         return True
 
     def damped(self, drift: Any) -> Any:
-        """What an implicit stage leaves of an error in the past: stiff parts of it die at once, and need no short step."""
+        """What an implicit stage leaves of an earlier error: its stiff parts die at once, and need no short step."""
         array(self.past.vec)[:] += drift
         self._imbalance()
         array(self.past.vec)[:] -= drift
@@ -259,7 +271,9 @@ class System:
         for name in self.floating:
             pressure, one = self.fields[name], ng.GridFunction(self.fields[name].space)
             one.Set(1)
-            mean = ng.Integrate(self.part.weight * pressure, self.mesh) / ng.Integrate(ng.CF(self.part.weight), self.mesh)
+            mean = ng.Integrate(self.part.weight * pressure, self.mesh) / ng.Integrate(
+                ng.CF(self.part.weight), self.mesh
+            )
             pressure.vec.data -= mean * one.vec
 
 

@@ -92,15 +92,17 @@ VOCABULARY = Vocabulary(
         " spinodal( decomposition)?, cahn hilliard, phase (transformation|separation), ostwald( ripening)?, cracks?,"
         " fracture, thin films?, grooving, free surfaces?, substrate",
         ("the start is a Voronoi polycrystal or one round grain"): (
-            "columnar, bimodal, log normal, (circular|round|spherical|cylindrical) (box|domain|sample|specimen), (equal|identical|uniform)(ly)? (sized?|grains),"
-            " (square|cubic|rectangular|triangular) grains?,"
+            "columnar, bimodal, log normal, (circular|round|spherical|cylindrical) (box|domain|sample|specimen),"
+            " (equal|identical|uniform)(ly)? (sized?|grains), (square|cubic|rectangular|triangular) grains?,"
             " (flat|planar|straight) (grain )?(boundar(y|ies)|interfaces?), hexagonal, (3 d )?printed, elongated"
         ),
         "the box is periodic, or closed by no-flux walls": (
             "(fixed|open|free|dirichlet|absorbing|moving) (boundar(y|ies)|walls?|edges?|bcs?), dirichlet"
         ),
-        "I report counts, sizes and rates only": "exponents?, (number|distribution) of (sides|neighbou?rs|faces), topolog(y|ical),"
-        " (sides?|neighbou?rs?) distributions?",
+        "I report counts, sizes and rates only": (
+            "exponents?, (number|distribution) of (sides|neighbou?rs|faces), topolog(y|ical),"
+            " (sides?|neighbou?rs?) distributions?"
+        ),
         "the method is phase field": (
             "monte carlo, potts, cellular automat(a|on), molecular dynamics, md, dft, level set"
         ),
