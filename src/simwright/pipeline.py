@@ -92,7 +92,11 @@ class _Driver:
                 series=records,
                 headline=list(dict.fromkeys(headline + asked)),
                 assumed=step.assumed,
-                notes=list(dict.fromkeys([*step.notes, *(note for point in points for note in point.findings.notes)])),
+                notes=list(
+                    dict.fromkeys(
+                        [*step.notes, *step.implied, *(note for point in points for note in point.findings.notes)]
+                    )
+                ),
                 reading=kind.explain(points[-1:] if conclusion else points, series) if points else [],
             )
         )

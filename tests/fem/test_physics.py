@@ -229,6 +229,17 @@ def test_a_sharp_inner_corner_is_singular_and_the_rest_is_not():
     assert results["max_displacement"].error < 1e-3 * results["max_displacement"].value
 
 
+def test_the_stress_at_a_clamp_is_singular_in_3d():
+    results = solved(
+        """kind: elasticity, geometry: {unit: mm, shape: box, size: [200, 10, 20]}, material: steel,
+        conditions: [{at: left, fixed: true}, {at: right, force: [0, 0, -500 N]}],
+        outputs: [{max: von_mises}, {value: displacement_z, at: [200, 5, 10]}]""",
+        verdict="unverified",
+    )
+    assert results["max_von_mises"].value == "singular"
+    assert results["displacement_z"].value == pytest.approx(-500 * 200**3 / (3 * 210e3 * 10 * 20**3 / 12), rel=0.01)
+
+
 def test_files(shared):
     meshes = shared / "fem/meshes"
     ring = solved(f"""kind: poisson, geometry: {{file: {meshes}/annulus.msh}}, outputs: [{{flux: u, at: exter}}],

@@ -69,10 +69,10 @@ def _complete_step(step: Step) -> Step:
     for job in jobs:
         check_size(job)
     first = {**jobs[0].setup.stated, **{name: step.problem[name] for name in points[0] if name in step.problem}}
-    notes = list(dict.fromkeys([*step.notes, *jobs[0].setup.problem.notes()]))
+    implied = list(dict.fromkeys(note for job in jobs[:20] for note in job.setup.problem.notes()))
     problem = {"kind": kind.kind} | {name: first[name] for name in step.problem if name in first}
     return step.model_copy(
-        update={"problem": problem, "notes": notes, "assumed": merged([job.setup.assumed for job in jobs])}
+        update={"problem": problem, "implied": implied, "assumed": merged([job.setup.assumed for job in jobs])}
     )
 
 

@@ -41,11 +41,13 @@ class Run(BaseModel):
 def label(varied: dict[str, Result]) -> str:
     """ "450 K, grains 20": a value with a unit speaks for itself unless another has the same unit."""
     units = [value.unit for value in varied.values()]
-    return ", ".join(
-        str(value) if isinstance(value.value, str) or (value.unit and units.count(value.unit) == 1)
-        else f"{field.replace('_', ' ')} {value}"
-        for field, value in varied.items()
-    )  # fmt: skip
+
+    def said(field: str, value: Result) -> str:
+        is_word = isinstance(value.value, str) and value.value[:1].isalpha()
+        speaks = is_word or (value.unit and units.count(value.unit) == 1)
+        return str(value) if speaks else f"{field.replace('_', ' ')} {value}"
+
+    return ", ".join(said(field, value) for field, value in varied.items())
 
 
 class SeriesRecord(BaseModel):

@@ -26,6 +26,8 @@ class Step(BaseModel):
     assumed: dict[str, Assumption] = Field({}, exclude_if=_empty)
     notes: list[str] = Field([], exclude_if=_empty)
     """How the planner read words that could mean more than one thing."""
+    implied: list[str] = Field([], exclude_if=_empty)
+    """What follows from the problem as it stands. It is written anew whenever the plan is read."""
 
 
 class Plan(BaseModel):

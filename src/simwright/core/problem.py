@@ -1,5 +1,6 @@
 """A problem: the physics, free of any solver."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -158,9 +159,9 @@ class Problem(BaseModel):
         value = getattr(self, field)
         if isinstance(value, tuple):
             value = value[0] if len(value) == 1 else list(value)
+        plain = all(isinstance(item, int | float | str) for item in (value if isinstance(value, list) else [value]))
         return Result(
-            value=value if isinstance(value, int | float | str | list) else str(self.written(field)),
-            unit=self.unit(field),
+            value=value if plain else re.sub(r"[][{}':,]", "", str(self.written(field))), unit=self.unit(field)
         )
 
     @field_validator("*", mode="before")

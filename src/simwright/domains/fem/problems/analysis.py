@@ -84,7 +84,8 @@ def _reported_error(changes: list[float], solution: Solution) -> float:
 def _estimate(name: str, solution: Solution) -> tuple[dict[str, Any], float, bool]:
     history = [level["outputs"][name] for level in solution.levels]
     values, own = [each["value"] for each in history], history[solution.reported]
-    singular = estimates.estimate(values, own["scale"], [each["size"] for each in history]).singular
+    shrinkage = estimates.shrinkage_for(solution.levels[0]["dimension"])
+    singular = estimates.estimate(values, own["scale"], [each["size"] for each in history], shrinkage).singular
     return own, _reported_error(estimates.changes_of(values, own["scale"]), solution), singular
 
 

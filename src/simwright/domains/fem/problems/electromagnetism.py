@@ -69,8 +69,8 @@ class Magnetostatics(_Field):
             f"{_MU0 * self.scale.factor('N/A^2') if self.geometry.unit else 1:.12g} * permeability"
         )
         if solid:
-            # The small mass term picks one potential among those with the same curl.
-            model.equations["A"] = f"curl(curl(A) / mu) + {1e-7 / self.body.extent**2:.3g} / mu * A = current"
+            # The small mass term picks one potential among those with the same curl, and costs about 1e-5.
+            model.equations["A"] = f"curl(curl(A) / mu) + {1e-4 / self.body.extent**2:.3g} / mu * A = current"
             model.definitions["B"] = "curl(A)"
         else:
             model.equations["A"] = "-div(grad(A) / mu) = current"

@@ -47,16 +47,22 @@ def from_changes(changes: Sequence[float]) -> float:
     return max(last * max(1.0, 1.5 * ratio / (1 - ratio)), before * max(expected, 0.02) / 2, _FLOOR)
 
 
-def estimate(values: Sequence[Any], scale: float, sizes: Sequence[float | None] = ()) -> Estimate:
-    """`sizes` are those of the element that holds a point value or a peak."""
-    return Estimate(from_changes(changes_of(values, scale)), _is_singular(values, scale, sizes))
+def estimate(values: Sequence[Any], scale: float, sizes: Sequence[float | None], shrinkage: float = 100) -> Estimate:
+    """`sizes` are those of the element that holds a point value or a peak, and must fall by `shrinkage` to tell."""
+    return Estimate(from_changes(changes_of(values, scale)), _is_singular(values, scale, sizes, shrinkage))
 
 
-def _is_singular(values: Sequence[Any], scale: float, sizes: Sequence[float | None]) -> bool:
-    """It keeps growing, and no slower, while its element shrinks a hundredfold and to a speck of the first."""
+def shrinkage_for(dimension: int) -> float:
+    """In 3D a singular edge cannot be refined as far as a corner in 2D, so faster growth has to tell instead."""
+    return 100 if dimension < 3 else 2
+
+
+def _is_singular(values: Sequence[Any], scale: float, sizes: Sequence[float | None], shrinkage: float) -> bool:
+    """It keeps growing, and no slower, while its element shrinks."""
     known = [size for size in sizes if size]
-    if len(known) < max(len(values), 5) or known[-1] > known[0] / 100 or not all(isinstance(v, float) for v in values):
+    if len(known) < max(len(values), 5) or known[-1] > known[0] / shrinkage:
         return False
     last = [abs(value) for value in values[-5:]]
     early, late = last[2] - last[0], last[4] - last[2]
-    return last == sorted(last) and late > 0.9 * early > 0.005 * scale and known[-1] < known[-5] / 8
+    steady = last == sorted(last) and late > 0.9 * early > 0.005 * scale
+    return steady and (known[-1] < known[-5] / 8 or late > 0.15 * last[2])

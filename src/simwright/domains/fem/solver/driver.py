@@ -81,7 +81,13 @@ class _Run:
             self.readings |= {
                 n: out.read(system) for n, out in system.physics.outputs.items() if not isinstance(out, OverTime)
             }
-        level = {"order": order, "elements": mesh.ne, "unknowns": system.space.ndof, "steps": steps}
+        level = {
+            "dimension": mesh.dim,
+            "order": order,
+            "elements": mesh.ne,
+            "unknowns": system.space.ndof,
+            "steps": steps,
+        }
         level |= {
             "iterations": system.iterations,
             "field_change": None if settings.modes else self._field_change(system),
@@ -95,10 +101,11 @@ class _Run:
         self.levels.append(level)
         worst, goal = max(self.errors().values(), default=math.inf), settings.tolerance or 1e-3
         done = min(0.95, max(0.1 * len(self.levels), math.log(min(worst, 1)) / math.log(goal)))
+        first = next((f" {n} = {r.value:.8g};" for n, r in self.readings.items() if isinstance(r.value, float)), "")
         print(
             (
                 f"order {order}, {mesh.ne} elements, {system.space.ndof} unknowns, {steps} steps, {system.iterations}"
-                f" solves: estimated error {worst:.1e}, {time.perf_counter() - started:.2f} s ({done:.0%})"
+                f" solves:{first} estimated error {worst:.1e}, {time.perf_counter() - started:.2f} s ({done:.0%})"
             ),
             flush=True,
         )
@@ -170,7 +177,9 @@ class _Run:
         found = {}
         for name, last in self.levels[-1]["outputs"].items():
             history = [level["outputs"][name] for level in self.levels]
-            each = estimates.estimate([h["value"] for h in history], last["scale"], [h["size"] for h in history])
+            shrinkage = estimates.shrinkage_for(self.equations.part.body.dimension)
+            values, sizes = [h["value"] for h in history], [h["size"] for h in history]
+            each = estimates.estimate(values, last["scale"], sizes, shrinkage)
             if not each.singular and not (len(history) > 2 and all(h["value"] is None for h in history[-2:])):
                 found[name] = each.error
         if self.levels[-1]["errors"] or not self.levels[-1]["outputs"]:
@@ -194,10 +203,14 @@ class _Run:
         lowest = 1 + max(space.lower for space in self.equations.spaces.values())
         # A flow with inertia has no solution on a mesh that is far too coarse, and its matrix is slow at high order.
         inertial = lowest > 1 and not self.equations.linear
-        self.mesh_at(size := size / 3 if inertial and dimension == 2 else size)
+        if inertial and dimension == 2:
+            size = min(size / 3, float(np.ptp(body.corners, axis=0).min()) / 5)
+        self.mesh_at(size)
         coarse = self.equations.part.mesh.ne < (20_000, 20_000, 5_000)[dimension - 1]
         order = settings.order or max(
-            _FIRST_ORDER[dimension] + (inertial or self.equations.kinked) * (dimension == 2), lowest
+            _FIRST_ORDER[dimension]
+            + ((inertial and not settings.duration) or self.equations.kinked) * (dimension == 2),
+            lowest,
         )
         order = order if coarse or settings.order else lowest
         highest = settings.order or (4 if self.equations.kinked else _HIGHEST_ORDER[dimension])

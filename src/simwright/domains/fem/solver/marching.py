@@ -76,7 +76,7 @@ def march(system: System, end: float, tolerance: float, fewest: int, observe: Ca
                 operators.t.Set(time + row.sum() * step)
                 past[:], past_rate[:] = now + step * row[:i] @ slopes[:i], rate + step * row[:i] @ accelerations[:i]
                 values[:] = past + step / 4 * (slopes[i - 1] if i else rate)
-                system.solve(tolerance / 30)
+                system.solve(tolerance / 10)
                 slopes[i] = (values - past) * 4 / step
                 accelerations[i] = (slopes[i] - past_rate) * 4 / step
             drift = system.damped(step * _ERROR @ slopes * ~system.fixed_dofs)
@@ -97,7 +97,7 @@ def march(system: System, end: float, tolerance: float, fewest: int, observe: Ca
             raise NotConverged(f"more than {_MOST_STEPS:,} time steps would be needed; it reached t = {time:.4g}")
         now, rate, ticks = values.copy(), slopes[-1].copy(), ticks + 2 ** (_FINEST - power)
         observe(time + step)
-        if error < 0.06 and power > fewest and ticks % 2 ** (_FINEST - power + 1) == 0:
+        if error < 0.08 and power > fewest and ticks % 2 ** (_FINEST - power + 1) == 0:
             power -= 1
     return steps
 

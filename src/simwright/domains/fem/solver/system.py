@@ -164,7 +164,7 @@ class System:
         return np.array(space.GetDofs(self.mesh.Boundaries("|".join(walls))), bool) if walls else []
 
     def _boundary_jump(self) -> Any:
-        """What the fixed values still lack. All of a component's are set in one call, since a second would zero them."""
+        """What the fixed values still lack. A component is set in one call, since a second would zero the first."""
         for function, values, region, walls in self._fixed_values:
             function.Set(values, definedon=region, bonus_intorder=2)
             array(function.vec)[walls] = 0
@@ -214,6 +214,9 @@ class System:
             change = self._relative(step)
             # One exact solve settles a linear step in time. A steady one is repeated, to show what round-off left.
             if change < tolerance or (self.equations.linear and self.rate.Get() and np.isfinite(change)):
+                return
+            # In a time step the rate of the last two iterations says what the next would add.
+            if self.rate.Get() and iteration and change < last / 2 and change**2 / (last - change) < tolerance:
                 return
             before, size = size, self._imbalance()
             if self.equations.line_search and not moves_boundary and change > 1e-6:
