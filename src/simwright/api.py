@@ -15,7 +15,7 @@ from simwright.core.campaign import Campaign, Event, Run
 from simwright.core.catalogue import ProblemEntry, describe
 from simwright.core.errors import InputError, NeedsAnswer
 from simwright.core.plan import Plan
-from simwright.store.files import read_plan, tail, write_atomically
+from simwright.store.files import read_plan, tail, with_paths, write_atomically
 from simwright.store.workspace import RECORD, CampaignFolder, Listener, Workspace
 from simwright.toolkit import registry
 
@@ -214,7 +214,8 @@ def _start(folder: CampaignFolder, campaign: Campaign, understood: Draft | Plan,
 def _recorded_problem(folder: Path) -> dict[str, Any] | None:
     """What Simwright meant to run, if it made this folder."""
     try:
-        return dict(json.loads((folder / METADATA).read_bytes())["parameters"])
+        recorded = dict(json.loads((folder / METADATA).read_bytes())["parameters"])
+        return dict(with_paths(recorded, lambda file: folder.resolve() / file.name))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, KeyError, TypeError):

@@ -37,7 +37,7 @@ class _Driver:
         finished = sum(run.status == "finished" for run in campaign.runs)
         campaign.status = "finished" if finished == len(campaign.runs) else "partial" if finished else "failed"
         campaign.verdict = worst(step.verdict or "unverified" for step in campaign.steps)
-        campaign.report = str(write_report(self.folder.path, campaign, self.plan, figures))
+        campaign.report = str(write_report(self.folder.path, campaign, figures))
         self.folder.save(campaign)
         self.folder.log("skeptic", "verdict", campaign.verdict)
         return campaign
@@ -202,9 +202,8 @@ class _Rereading(_Driver):
 
 def execute(folder: CampaignFolder, campaign: Campaign, plan: Plan, cores: int | None) -> Campaign:
     """Run a completed plan. The caller holds the folder's lock."""
-    pool = LocalPool(cores)
+    pool, plan = LocalPool(cores), folder.save_plan(plan)
     driver = _Executing(folder, campaign.model_copy(update={"status": "running"}), plan, pool)
-    folder.save_plan(plan)
     folder.log("architect", "planned", plan.request)
     try:
         return driver.drive()

@@ -1,6 +1,7 @@
 """What must not get a verified number: ill-posed set-ups, bad input and planted faults."""
 
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -126,6 +127,17 @@ System.solve = solve
 runpy.run_path("model.py")"""
     subprocess.run([sys.executable, "-c", planted], cwd=run, check=True, capture_output=True)
     assert check in failed(run)
+
+
+def test_a_campaign_outlives_its_mesh_file(tmp_path, shared):
+    mesh = Path(shutil.copyfile(shared / "fem/meshes/annulus.msh", tmp_path / "ring's.msh"))
+    plan = plan_of(
+        "kind: poisson, source: 1, conditions: [{at: exter, value: 0}], outputs: [{mean: u}], tolerance: 0.01"
+    )
+    campaign = simwright.run(plan, files=[mesh])
+    mesh.unlink()
+    moved = Path(shutil.move(campaign.folder, tmp_path / "moved"))
+    assert simwright.verify(moved).verdict == simwright.verify(moved / "runs/s").verdict == "verified"
 
 
 def test_nan_and_cut_off_output(run):

@@ -54,6 +54,8 @@ def complete_plan(plan: Plan) -> Plan:
 
 def _complete_step(step: Step) -> Step:
     kind, points = kind_of(step), study_of(step).points()
+    if step.input and not Path(step.input).is_file():
+        raise InputError(f"The input file {step.input} does not exist.")
     if step.input and step.study:
         raise InputError(f"Step '{step.name}' runs a native input as it stands, so it cannot have a study.")
     if twice := [name for name in (step.study or {}).get("vary", ()) if name in step.problem]:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from simwright.agents.architect import Job
 from simwright.core.campaign import label
-from simwright.core.errors import InputError
 from simwright.store.files import slug
 
 _SCRIPT = """#!/bin/sh
@@ -37,8 +36,6 @@ def write_run(job: Job, folder: Path) -> Path:
     """Write the native input and `run.sh`, and return the main input file."""
     folder.mkdir(parents=True, exist_ok=True)
     if job.native:
-        if not job.native.is_file():
-            raise InputError(f"The input file {job.native} does not exist.")
         native = Path(shutil.copyfile(job.native, folder / job.native.name))
     else:
         files = job.engine.write(job.setup.problem)

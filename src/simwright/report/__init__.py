@@ -7,10 +7,9 @@ from pathlib import Path
 
 from simwright import __version__
 from simwright.core.campaign import Campaign
-from simwright.core.plan import Plan
 from simwright.core.problem import Figure
 from simwright.report import tables
-from simwright.store.files import plan_text, slug, write_atomically
+from simwright.store.files import slug, write_atomically
 
 
 def _plain(text: object) -> str:
@@ -23,7 +22,7 @@ def _fenced(text: str, language: str) -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
-def write_report(folder: Path, campaign: Campaign, plan: Plan, figures: Mapping[str, Sequence[Figure]]) -> Path:
+def write_report(folder: Path, campaign: Campaign, figures: Mapping[str, Sequence[Figure]]) -> Path:
     from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
     (folder / "figures").mkdir(exist_ok=True)
@@ -43,7 +42,12 @@ def write_report(folder: Path, campaign: Campaign, plan: Plan, figures: Mapping[
         lstrip_blocks=True,
     )
     environment.filters |= {"plain": _plain, "fenced": _fenced}
-    context = {"campaign": campaign, "plan": plan_text(plan), "pictures": pictures, "tables": tables}
+    context = {
+        "campaign": campaign,
+        "plan": (folder / "plan.yaml").read_text(encoding="utf-8"),
+        "pictures": pictures,
+        "tables": tables,
+    }
     for name in ("report.md", "report.html"):
         write_atomically(folder / name, environment.get_template(name).render(context, version=__version__))
     return folder / "report.html"

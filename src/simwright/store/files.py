@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -62,16 +63,16 @@ def _decimal(loader: _PlanLoader, node: Any) -> int | str:
 _PlanLoader.add_constructor("tag:yaml.org,2002:int", _decimal)
 
 
-def _located(data: Any, folder: Path) -> Any:
-    """A plan's paths, under the keys `file` and `input`, are relative to the plan."""
+def with_paths(data: Any, change: Callable[[Path], Path]) -> Any:
+    """A plan's data with each of its paths changed. They stand under the keys `file` and `input`."""
     if isinstance(data, list):
-        return [_located(item, folder) for item in data]
+        return [with_paths(item, change) for item in data]
     if not isinstance(data, dict):
         return data
     return {
-        key: str(folder / Path(value).expanduser())
+        key: str(change(Path(value)))
         if key in ("file", "input") and isinstance(value, str)
-        else _located(value, folder)
+        else with_paths(value, change)
         for key, value in data.items()
     }
 
@@ -80,7 +81,8 @@ def read_plan(path: Path) -> Plan:
     if path.stat().st_size > _LARGEST_PLAN:
         raise InputError(f"{path} is larger than a plan may be (1 MB).")
     try:
-        return Plan.model_validate(_located(yaml.load(path.read_bytes(), _PlanLoader), path.resolve().parent))
+        written = yaml.load(path.read_bytes(), _PlanLoader)
+        return Plan.model_validate(with_paths(written, lambda inner: path.resolve().parent / inner.expanduser()))
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     except ValidationError as failure:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from filelock import FileLock, Timeout
 from simwright.core.campaign import Campaign, Event
 from simwright.core.errors import InputError
 from simwright.core.plan import Plan
-from simwright.store.files import plan_text, read_plan, slug, write_atomically
+from simwright.store.files import plan_text, read_plan, slug, with_paths, write_atomically
 
 Listener = Callable[[Event], None]
 RECORD = "campaign.json"
@@ -72,8 +73,19 @@ class CampaignFolder:
             )
         return read_plan(self.path / "plan.yaml")
 
-    def save_plan(self, plan: Plan) -> None:
-        write_atomically(self.path / "plan.yaml", plan_text(plan))
+    def save_plan(self, plan: Plan) -> Plan:
+        """With copies of the files that it reads, so that the campaign stands alone. Returns it as it then reads."""
+        copies: dict[Path, Path] = {}
+
+        def keep(path: Path) -> Path:
+            if path not in copies:
+                copies[path] = Path("inputs", str(len(copies) + 1), path.name)
+                (self.path / copies[path]).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, self.path / copies[path])
+            return copies[path]
+
+        write_atomically(self.path / "plan.yaml", plan_text(Plan.model_validate(with_paths(plan.model_dump(), keep))))
+        return self.load_plan() if copies else plan
 
     def log(self, role: str, kind: str, text: str = "", run: str | None = None, progress: float | None = None) -> None:
         event = Event(time=datetime.now().astimezone(), role=role, kind=kind, text=text, run=run, progress=progress)

@@ -1,5 +1,6 @@
 """How geometry, conditions and outputs are said, for all physics. Coordinates are in the geometry's unit."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -68,6 +69,12 @@ class Shape(Part):
                 raise ValueError(f"{vector} should have {self.dimension} numbers for a {self.shape}")
         if min([*(self.size or []), *(self.radii or []), 1]) <= 0 or (self.axis and not any(self.axis)):
             raise ValueError(f"the {self.shape} has no extent")
+        lengths = [*(self.size or []), *(self.radii or []), *([self.radius] if self.radius else [])]
+        lengths += [math.hypot(*self.axis)] if self.axis else []
+        lengths += [max(math.dist(point, self.points[0]) for point in self.points)] if self.points else []
+        # The geometry kernel merges points that are closer than 1e-7.
+        if self.shape != "interval" and not all(1e-4 <= length <= 1e6 for length in lengths):
+            raise ValueError("its lengths must lie between 1e-4 and 1e6: choose a unit that suits them")
         if self.edges and len(self.edges) != len(self.points or []):
             raise ValueError("a polygon needs as many edge names as points")
         return self
@@ -151,4 +158,6 @@ class Output(Part):
     def _has_one_measure(self) -> Self:
         if sum(getattr(self, measure) is not None for measure in MEASURES) != 1:
             raise ValueError(f"an output needs exactly one of {', '.join(MEASURES)}")
+        if not self.times:
+            raise ValueError("`times` cannot be 0")
         return self

@@ -277,8 +277,9 @@ class _Run:
                 self.mesh_at(size * 2**left)
             else:
                 self.equations.part.coarser.append(self.equations.part.mesh.nv)
-                self.equations.part.mesh.ngmesh.Refine()
-                self.equations.part.mesh = ng.Mesh(self.equations.part.mesh.ngmesh)
+                with _threads(self.equations.part.mesh, 1):
+                    self.equations.part.mesh.ngmesh.Refine()
+                    self.equations.part.mesh = ng.Mesh(self.equations.part.mesh.ngmesh)
             if left == 0 or (nested and left <= 2):
                 yield self.solve(order), left == 0
                 operators.setting.unknowns = []
