@@ -76,6 +76,24 @@ def test_two_materials_and_the_flux_through_them():
     assert results["heat"].unit == "W/m^2"
 
 
+SLAB = """kind: heat, geometry: {unit: m, shape: interval, size: 1}, conductivity: 1 W/m/K, density: 1 kg/m^3,
+    specific_heat: 1 J/kg/K"""
+
+
+def test_a_short_pulse_is_not_stepped_over():
+    results = solved(f"""{SLAB}, initial: 0 °C, duration: 10 s, outputs: [{{mean: temperature}}],
+        conditions: [{{at: left, heat_flux: 100 step(t - 4) step(4.1 - t) W/m^2}}]""")
+    assert results["mean_temperature"].value == pytest.approx(10, rel=0.002)
+
+
+def test_the_mean_flux_of_a_quench_is_right_or_unverified():
+    problem = yaml.safe_load(f"""{{{SLAB}, initial: 100 °C, duration: 0.1 s, conditions: [{{at: all, temperature: 0 °C}}],
+        outputs: [{{flux: heat, at: left, over_time: mean}}], tolerance: 0.01}}""")
+    campaign = simwright.run(simwright.Plan(steps=[{"name": "s", "problem": problem}]))
+    result = campaign.steps[0].results["heat_mean"]
+    assert campaign.verdict == "unverified" or result.value == pytest.approx(348.94, rel=0.01)
+
+
 def test_radiation_from_an_axisymmetric_wire():
     results = solved("""kind: heat, geometry: {unit: mm, shape: rectangle, size: [1, 4], axisymmetric: true},
         conductivity: 2 W/m/K, source: 1e8 W/m^3, conditions: [{at: right, emissivity: 0.8, ambient: 300 K}],

@@ -22,6 +22,9 @@ class Result(BaseModel):
     """How it was measured, and what the error covers."""
 
     def __str__(self) -> str:
+        return self._text().replace("degC", "°C").replace("degF", "°F")
+
+    def _text(self) -> str:
         if isinstance(self.value, list):
             return f"[{', '.join(_short(v) for v in self.value)}] {self.unit}".strip()
         if not self.error or not isinstance(self.value, int | float):

@@ -206,8 +206,9 @@ class Problem(BaseModel):
             )
             return Question(field=field, text=f"In {where}: {reason}.")
         if error["type"] == "extra_forbidden":
-            near = get_close_matches(field, cls.model_fields) or list(cls.model_fields)
-            return Question(field=field, text=f"{cls.kind} has no field '{field}'. Did you mean {', '.join(near)}?")
+            near = get_close_matches(field, cls.model_fields)
+            advice = f"Did you mean {' or '.join(near)}?" if near else f"`simwright problems {cls.kind}` lists them."
+            return Question(field=field, text=f"{cls.kind} has no field '{field}'. {advice}")
         reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if error["type"].startswith(("greater", "less")):
             reason = f"{reason} {cls.unit(field)}".strip()

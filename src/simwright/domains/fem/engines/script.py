@@ -8,7 +8,7 @@ from pprint import pformat
 from typing import Any
 
 from simwright.core.errors import InputError
-from simwright.domains.fem.problems import posedness, wanted
+from simwright.domains.fem.problems import forcing, posedness, wanted
 from simwright.domains.fem.problems.base import FiniteElementProblem
 from simwright.domains.fem.problems.model import Flux
 from simwright.domains.fem.problems.weak import WeakForm, tree_of
@@ -221,6 +221,7 @@ class ScriptWriter:
             "rigid_modes": rigid,
             "load_steps": problem.load_steps * (problem.load_steps > 1),
         }
+        settings["fewest_steps"] = problem.end_time and forcing.fewest_steps(problem, self.weak)
         equations = ", ".join(["part", f"{{{spaces}}}", "physics", *(f"{k}={v!r}" for k, v in options.items() if v)])
         chosen = [f"{key}={value!r}" for key, value in settings.items() if value] + ["estimate=False"] * (
             not problem.estimate

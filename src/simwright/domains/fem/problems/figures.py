@@ -74,9 +74,7 @@ def _trend(points: Sequence[Solved]) -> Iterator[Figure]:
 def explain(points: Sequence[Solved]) -> list[str]:
     last = points[-1]
     findings, problem = last.findings, last.problem
-    said = "; ".join(f"{_label(name, '')} is {findings.results[name]}" for name in findings.headline).replace(
-        "degC", "°C"
-    )
+    said = "; ".join(f"{_label(name, '')} is {findings.results[name]}" for name in findings.headline)
     answer = f"{last.label}: {said}." if len(points) > 1 else f"{said[:1].upper()}{said[1:]}."
     levels, level = findings.details.levels, findings.details.levels[findings.details.reported]
     method = (

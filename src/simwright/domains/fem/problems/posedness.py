@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from simwright.core.errors import InputError, Question
-from simwright.domains.fem.problems import wanted
+from simwright.domains.fem.problems import forcing, wanted
 from simwright.domains.fem.problems.base import FiniteElementProblem
 from simwright.domains.fem.problems.materials import MATERIALS
 from simwright.domains.fem.problems.model import Boundary
@@ -50,6 +50,8 @@ def objections(problem: FiniteElementProblem) -> Iterator[Question]:
         r"\bt\b", " ".join(str([*t.values()] if isinstance(t, dict) else t) for t in texts)
     ):
         raise InputError("A value depends on the time t, but the problem has no duration.")
+    if problem.end_time is not None:
+        forcing.fewest_steps(problem, weak)
     wanted.resolve(problem)
     _check_overlaps(problem)
     for unknown, advice in model.needs_support.items():

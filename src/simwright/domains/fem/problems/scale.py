@@ -30,7 +30,7 @@ class Scale:
     def line(self, given: str, unit: str) -> tuple[float, float]:
         """Slope and offset from a number in the given unit to the solver's number."""
         offset = units.convert(0.0, given, unit)
-        return (units.convert(1.0, given, unit) - offset) * self.factor(unit), offset
+        return (units.convert(9e6, given, unit) - offset) / 9e6 * self.factor(unit), offset
 
     def formula(self, what: str, value: Value, unit: str, names: Collection[str] = ()) -> str:
         """A value as a formula in the solver's units. `unit` is its SI unit, "" for a pure number."""

@@ -34,6 +34,7 @@ class Settings:
     estimate: bool = True
     load_steps: int = 1
     duration: float | None = None
+    fewest_steps: int = 1
     modes: int = 0
     rigid_modes: int = 0
 
@@ -139,7 +140,8 @@ class _Run:
         goal, known = self.settings.tolerance or 1e-3, max(self.errors().values(), default=1.0) if self.levels else 1.0
         self.step_tolerance = max(min(self.step_tolerance / 4, known / 30, 100 * goal), goal / 20)
         local = self.step_tolerance if self.settings.estimate else 1e-8
-        steps = marching.march(system, float(self.settings.duration or 0), local, 4 if tracked else 2, observe)
+        fewest = max(4 if tracked else 2, math.ceil(math.log2(self.settings.fewest_steps)))
+        steps = marching.march(system, float(self.settings.duration or 0), local, fewest, observe)
         self.readings = {name: out.reduce(np.array(times), records[name]) for name, out in tracked.items()}
         return steps
 

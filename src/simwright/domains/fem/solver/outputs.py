@@ -212,7 +212,7 @@ class OverTime:
     after: float = 0.0
 
     def reduce(self, times: Any, readings: Sequence[Reading]) -> Reading:
-        from scipy.interpolate import CubicSpline
+        from scipy.interpolate import CubicSpline, PchipInterpolator
 
         curve = CubicSpline(times, [reading.value for reading in readings])
         even = np.linspace(self.after, times[-1], 4001)
@@ -220,7 +220,13 @@ class OverTime:
         if self.how == "curve":
             return Reading(values[::20].tolist(), scale)
         if self.how != "frequency":
-            return Reading(float(getattr(np, self.how)(values)), scale)
+            value = float(getattr(np, self.how)(values))
+            if self.how == "mean":  # a spline would ring after a spike, such as the flux of a quench
+                smooth = PchipInterpolator(times, [reading.value for reading in readings])
+                value = float(smooth.integrate(self.after, times[-1])) / (times[-1] - self.after)
+            # A passing spike must not make every error look small.
+            usual = float(np.median(np.interp(even, times, [reading.scale for reading in readings])))
+            return Reading(value, min(scale, max(abs(value), 0.02 * usual)))
         swing = values - values.mean()
         rises = np.flatnonzero((swing[:-1] < 0) & (swing[1:] >= 0))
         if len(rises) < 3 or np.ptp(values[len(values) // 2 :]) < 1e-3 * scale:

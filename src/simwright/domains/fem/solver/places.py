@@ -27,18 +27,18 @@ def is_position(place: str) -> bool:
     return bool(re.search("[=<>]", place))
 
 
-def _evaluate(node: ast.expr, variables: dict[str, Any]) -> Any:
+def evaluate(node: ast.expr, variables: dict[str, Any]) -> Any:
     match node:
         case ast.Constant(value=value):
             return value
         case ast.Name(id=name):
             return variables[name]
         case ast.BinOp(left=left, op=sign, right=right):
-            return _ARITHMETIC[type(sign)](_evaluate(left, variables), _evaluate(right, variables))
+            return _ARITHMETIC[type(sign)](evaluate(left, variables), evaluate(right, variables))
         case ast.UnaryOp(op=unary, operand=operand):
-            return _ARITHMETIC[type(unary)](_evaluate(operand, variables))
+            return _ARITHMETIC[type(unary)](evaluate(operand, variables))
         case ast.Call(func=ast.Name(id=name), args=arguments):
-            return (_FUNCTIONS.get(name) or getattr(np, name))(*(_evaluate(each, variables) for each in arguments))
+            return (_FUNCTIONS.get(name) or getattr(np, name))(*(evaluate(each, variables) for each in arguments))
     raise InputError(f"'{ast.unparse(node)}' is not a number")
 
 
@@ -46,7 +46,7 @@ def values_at(formula: str, points: NDArray) -> NDArray:
     """A formula in x, y and z at points given as rows."""
     variables = dict(zip("xyz", [*points.T, 0.0, 0.0], strict=False)) | {"pi": np.pi}
     with np.errstate(all="ignore"):
-        return np.real(_evaluate(formulas.parse(formula, variables), variables)) + np.zeros(len(points))
+        return np.real(evaluate(formulas.parse(formula, variables), variables)) + np.zeros(len(points))
 
 
 def holds_at(position: str, points: NDArray, extent: float) -> NDArray[np.bool_]:

@@ -193,6 +193,8 @@ class System:
         """Newton's method, which keeps its matrix while the steps shrink fast. Raises NotConverged."""
         jump, values, step = self._boundary_jump(), array(self.solution.vec), array(self._step)
         last, size = np.inf, self._imbalance()
+        # The gradient part of a vector potential is barely determined, and has no effect.
+        round_off = 1e-2 if any(space.kind is ng.HCurl for space in self.equations.spaces.values()) else 1e-6
         if np.isfinite(size) and self._solve_by_multigrid(jump):
             return
         for iteration in range(_MOST_ITERATIONS):
@@ -226,7 +228,7 @@ class System:
                     step *= 0.5
                     values += step
                     size = self._imbalance()
-            if change < 1e-6 and change > last / 2 and (fresh or self.equations.linear):
+            if change < round_off and change > last / 2 and (fresh or self.equations.linear):
                 return  # round-off
             if self.equations.linear and iteration > 4:
                 raise NotConverged("the linear system is singular, so the problem has no unique solution")

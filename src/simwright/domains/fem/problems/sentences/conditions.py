@@ -114,6 +114,9 @@ def _thermal(request: Request) -> Found:
         yield match, {"convection": a.FILM.values(match["value"])[0]}
     for match in request.take(rf"(?:emissivity|ε|eps(?:ilon)?){a.IS}({a.PLAIN})"):
         yield match, {"emissivity": a.number(match[1])}
+    outward = r"(?:loses|losing|outward|outgoing|cooled by)(?: an?)? (?:(?:heat )?flux(?: of)? )?"
+    for match in request.take(rf"{outward}(?P<value>{a.FLUX.one})"):
+        yield match, {"heat_flux": f"-{a.FLUX.values(match['value'])[0]}"}
     inward = r"(?:(?:receives|inward|incoming|heated by)(?: an?)? )?(?:(?:heat )?flux|q)"
     for match in request.take(rf"(?:{inward}{a.IS}|receives )?(?P<value>{a.FLUX.one})(?: (?:heat )?flux)?(?: into)?"):
         request.note("A positive heat flux goes into the body.")
