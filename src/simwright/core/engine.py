@@ -1,5 +1,6 @@
 """An engine: one solver, as functions of a run folder. It never starts a process."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -69,9 +70,10 @@ class Engine(ABC):
     @abstractmethod
     def command(self, native: Path) -> Command: ...
 
-    @abstractmethod
     def progress(self, log_tail: str) -> float | None:
-        """The share of the run that is done."""
+        """The share of the run that is done: by default, the last "(40%)" in the log."""
+        found = re.findall(r"\((\d+)%\)", log_tail)
+        return int(found[-1]) / 100 if found else None
 
     @abstractmethod
     def read(self, native: Path) -> Any:

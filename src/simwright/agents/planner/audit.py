@@ -102,13 +102,6 @@ def _ask_unknown(sentence: Sentence, run: list[Token]) -> None:
     sentence.ask("request", f"I do not know what '{quoted}' means for {said(sentence.kind.kind)}.", LEAVE_OUT)
 
 
-def _clause(sentence: Sentence, place: int) -> list[Token]:
-    """The tokens around this place, up to the punctuation or "and" on either side."""
-    edges = [i for i, t in enumerate(sentence.tokens) if (t.text in ",.;!?\n" or t.has("and")) and not t.used]
-    start = max((i + 1 for i in edges if i < place), default=0)
-    return sentence.tokens[start : min((i for i in edges if i > place), default=None)]
-
-
 def _means_default(sentence: Sentence, place: int) -> bool:
     ahead = sentence.tokens[max(0, place - 8) : place + 8]
     return any(token.has("default") for token in ahead)

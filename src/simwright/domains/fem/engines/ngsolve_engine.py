@@ -3,7 +3,6 @@
 import ast
 import json
 import math
-import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -82,10 +81,6 @@ class NGSolveEngine(Engine):
 
     def command(self, native: Path) -> Command:
         return Command("simwright.domains.fem.engines.program", (native.name,))
-
-    def progress(self, log_tail: str) -> float | None:
-        found = re.findall(r"\((\d+)%\)", log_tail)
-        return int(found[-1]) / 100 if found else None
 
     def read(self, native: Path) -> Any:
         from simwright.domains.fem.problems.analysis import Solution

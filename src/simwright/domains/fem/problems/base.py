@@ -13,7 +13,7 @@ from simwright.core.findings import Findings
 from simwright.core.problem import Assumption, Figure, Problem, Refinement, Series, Solved
 from simwright.core.vocabulary import Vocabulary
 from simwright.domains.fem.problems.materials import MATERIALS
-from simwright.domains.fem.problems.model import Model
+from simwright.domains.fem.problems.model import Boundary, Model
 from simwright.domains.fem.problems.parts import Condition, Geometry, Output, Place, Scalar, Value
 from simwright.domains.fem.problems.scale import Scale, constant
 from simwright.domains.fem.problems.sentences import SentenceReader
@@ -144,6 +144,16 @@ class FiniteElementProblem(Problem):
         for condition in self.conditions:
             if (value := condition.given.get(key)) is not None and value is not False:
                 yield condition.at, value
+
+    def prescribed(self, key: str, unit: str, subject: str) -> Iterator[Boundary]:
+        """The conditions that fix the vector unknown: whole, then along one axis."""
+        for at, value in self.given(key):
+            yield Boundary("u", at, f"load * {self.vector(key, value, unit)}")
+        for index, axis in enumerate("xyz"):
+            for at, value in self.given(f"{key}_{axis}"):
+                if index >= self.dimension:
+                    raise InputError(f"A 2D {subject} has no {key} along z.")
+                yield Boundary("u", at, f"load * ({self.scalar(key, value, unit)})", index)
 
     def derive(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
         if (material := MATERIALS.get((self.material or "").lower())) and self.geometry.unit:

@@ -62,13 +62,7 @@ class Stokes(FiniteElementProblem):
         return model
 
     def _add_conditions(self, model: Model) -> None:
-        for at, value in self.given("velocity"):
-            model.fixed.append(Boundary("u", at, f"load * {self.vector('velocity', value, 'm/s')}"))
-        for index, axis in enumerate("xyz"):
-            for at, value in self.given(f"velocity_{axis}"):
-                if index >= self.dimension:
-                    raise InputError("A 2D flow has no velocity along z.")
-                model.fixed.append(Boundary("u", at, f"load * ({self.scalar('velocity', value, 'm/s')})", index))
+        model.fixed += self.prescribed("velocity", "m/s", "flow")
         for at, value in self.given("pressure"):
             model.loads.append(Boundary("u", at, f"-load * ({self.scalar('pressure', value, 'Pa')}) * n"))
         if model.exact and not self.conditions:

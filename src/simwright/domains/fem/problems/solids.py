@@ -61,13 +61,7 @@ class _Solid(FiniteElementProblem):
 
     def _add_conditions(self, model: Model) -> None:
         model.fixed += [Boundary("u", at, self.vector("", 0, "m")) for at, _ in self.given("fixed")]
-        for at, value in self.given("displacement"):
-            model.fixed.append(Boundary("u", at, f"load * {self.vector('displacement', value, 'm')}"))
-        for index, axis in enumerate("xyz"):
-            for at, value in self.given(f"displacement_{axis}"):
-                if index >= self.dimension:
-                    raise InputError("A 2D body has no displacement along z.")
-                model.fixed.append(Boundary("u", at, f"load * ({self.scalar('displacement', value, 'm')})", index))
+        model.fixed += self.prescribed("displacement", "m", "body")
         if model.exact and not self.conditions:
             model.fixed.append(Boundary("u", "all", model.exact["u"]))
         for at, value in self.given("traction"):

@@ -1,7 +1,6 @@
 """The embedded phase-field engine: it executes a MOOSE input file with Simwright's own solver."""
 
 import math
-import re
 from pathlib import Path
 from typing import Any
 
@@ -73,10 +72,6 @@ class EmbeddedEngine(Engine):
 
     def command(self, native: Path) -> Command:
         return Command("simwright.domains.phase_field.engines.program", ("-i", f"./{native.name}"))
-
-    def progress(self, log_tail: str) -> float | None:
-        found = re.findall(r"\((\d+)%\)", log_tail)
-        return int(found[-1]) / 100 if found else None
 
     def read(self, native: Path) -> Any:
         from simwright.domains.phase_field.moose.results import read_history
