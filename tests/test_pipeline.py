@@ -20,7 +20,7 @@ def plant(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
 
     def planted(fault):
-        monkeypatch.setattr(EmbeddedEngine, "command", lambda _, native: Command("faulty_solver", (fault, native.name)))
+        monkeypatch.setattr(EmbeddedEngine, "commands", lambda _, deck: [Command("faulty_solver", (fault, deck.name))])
 
     return planted
 

@@ -17,7 +17,7 @@ METADATA = "metadata.json"
 
 def execute(job: Job, native: Path, pool: LocalPool, threads: int, on_progress: Callable[[float], None]) -> int:
     """Returns the solver's exit status."""
-    folder, problem, command = native.parent, job.setup.problem, job.engine.command(native)
+    folder, problem, command = native.parent, job.setup.problem, job.engine.commands(native)[0]
     parameters = {name: problem.written(name) for name in (*job.setup.stated, *job.setup.assumed)}
     reported = 0.0
 

@@ -44,7 +44,7 @@ def write_run(job: Job, folder: Path) -> Path:
         for attachment in job.engine.attachments(job.setup.problem):
             shutil.copyfile(attachment, folder / attachment.name)
         native = folder / next(iter(files))
-    command = job.engine.command(native)
+    command = job.engine.commands(native)[0]
     arguments = shlex.join(["-P", "-m", command.module, *command.arguments])
     script = folder / "run.sh"
     script.write_text(_SCRIPT.format(python=shlex.quote(sys.executable), arguments=arguments), encoding="utf-8")

@@ -2,11 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from simwright.core.errors import Question
 from simwright.core.findings import Check
 
 
@@ -19,6 +20,29 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Program:
+    """The program of the engine's `Package`, with these arguments, in the run folder and its own environment."""
+
+    arguments: tuple[str, ...]
+    mpi: bool = False
+
+
+@dataclass(frozen=True)
+class Package:
+    """How an external solver is found, tried and installed."""
+
+    program: str
+    probe: tuple[str, ...]
+    """Arguments with which the program does a small piece of real work in an empty folder, and prints its version."""
+    version: str
+    """A regular expression whose group finds that version."""
+    conda: tuple[str, ...] = ()
+    pypi: tuple[str, ...] = ()
+    """With neither, only the person's own build can be used."""
+    size: str = ""
+
+
+@dataclass(frozen=True)
 class Cost:
     memory: float
     """Peak bytes."""
@@ -28,6 +52,10 @@ class Cost:
     """What would make the run smaller."""
     field: str = "problem"
     options: tuple[str, ...] = ()
+    cores: int | None = None
+    """The most that it gains from. It is given more only where the person asks."""
+    brief: bool = False
+    """It takes a few seconds at most, so many such runs can share a cluster job."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +72,20 @@ class Engine(ABC):
     name: ClassVar[str]
     solves: ClassVar[tuple[str, ...]]
     failures: ClassVar[tuple[Failure, ...]] = ()
+    package: ClassVar[Package | None] = None
+    """None for an embedded engine."""
+    checkpoint: ClassVar[str | None] = None
+    """A file in the run folder from which the solver continues by itself when it is started there again."""
+    licensed: ClassVar[tuple[str, ...]] = ()
+    """Patterns of file names that may not be passed on."""
 
-    @abstractmethod
-    def version(self) -> str: ...
+    def version(self) -> str:
+        """Of an embedded engine. An external one's comes from its probe."""
+        raise NotImplementedError
+
+    def objections(self, problem: Any) -> Sequence[Question]:
+        """What this engine does not implement of the problem, by name."""
+        return ()
 
     @abstractmethod
     def cost(self, problem: Any) -> Cost: ...
@@ -68,7 +107,8 @@ class Engine(ABC):
         """The problem, with its kind, that a native input states."""
 
     @abstractmethod
-    def command(self, native: Path) -> Command: ...
+    def commands(self, native: Path) -> Sequence[Command | Program]:
+        """They run in turn, until one fails."""
 
     def progress(self, log_tail: str) -> float | None:
         """The share of the run that is done: by default, the last "(40%)" in the log."""

@@ -79,8 +79,8 @@ class NGSolveEngine(Engine):
             f"A script does not say what was planned. Run its plan instead, or run it alone: python {native}"
         )
 
-    def command(self, native: Path) -> Command:
-        return Command("simwright.domains.fem.engines.program", (native.name,))
+    def commands(self, native: Path) -> list[Command]:
+        return [Command("simwright.domains.fem.engines.program", (native.name,))]
 
     def read(self, native: Path) -> Any:
         from simwright.domains.fem.problems.analysis import Solution

@@ -70,8 +70,8 @@ class EmbeddedEngine(Engine):
     def recognise(self, native: Path) -> dict[str, Any]:
         return {"kind": GrainGrowth.kind, **meaning.stated_by(_case(native))}
 
-    def command(self, native: Path) -> Command:
-        return Command("simwright.domains.phase_field.engines.program", ("-i", f"./{native.name}"))
+    def commands(self, native: Path) -> list[Command]:
+        return [Command("simwright.domains.phase_field.engines.program", ("-i", f"./{native.name}"))]
 
     def read(self, native: Path) -> Any:
         from simwright.domains.phase_field.moose.results import read_history
