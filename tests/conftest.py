@@ -1,8 +1,11 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
+import cluster
 import pytest
 from hypothesis import settings
 
@@ -18,6 +21,38 @@ COPPER = "Grain growth in copper at 300, 450, 600 and 750 K, 15 grains, 4000 ns;
 def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("SIMWRIGHT_WORKSPACE", str(tmp_path / "workspace"))
     return tmp_path / "workspace"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_the_users_settings():
+    with tempfile.NamedTemporaryFile() as empty, patch.dict(os.environ, SIMWRIGHT_SETTINGS=empty.name):
+        yield
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """Writes the settings file."""
+
+    def write(text):
+        (tmp_path / "settings.toml").write_text(text, encoding="utf-8")
+        monkeypatch.setenv("SIMWRIGHT_SETTINGS", str(tmp_path / "settings.toml"))
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def fenicsx():
+    if simwright.engines("fenicsx")[0].status != "ready":
+        pytest.skip("needs `simwright engines install fenicsx`")
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    """A real one-node cluster of this session's own."""
+    if missing := cluster.lacks():
+        pytest.skip(missing)
+    with cluster.running() as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ def __dir__() -> list[str]:
 
 
 _API = (
-    *("run", "plan", "answer", "campaigns", "show", "logs", "report_path", "verify", "problems"),
-    *("Campaign", "Plan", "InputError", "NeedsAnswer"),
+    *("run", "plan", "answer", "resume", "wait", "cancel", "campaigns", "show", "logs", "follow", "report_path"),
+    *("verify", "export", "problems", "engines", "install_engine"),
+    *("Campaign", "Plan", "InputError", "NeedsAnswer", "MissingEngine"),
 )

@@ -1,5 +1,6 @@
 """The Architect: completes a plan, and refuses before anything runs what cannot be run."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,6 @@ from simwright.core.plan import Plan, Step
 from simwright.core.problem import Assumption, Problem
 from simwright.core.setup import Setup, complete
 from simwright.core.study import Changes, Study
-from simwright.execution.local import usable_memory
 from simwright.studies import read_study
 from simwright.toolkit import registry
 
@@ -43,21 +43,37 @@ def job_for(step: Step, changes: Changes) -> Job:
     del stated["kind"]
     engine = registry.engine(kind.kind, stated.pop("engine", step.engine))
     setup = complete(kind, stated, step.assumed)
+    if questions := engine.objections(setup.problem):
+        raise NeedsAnswer(*questions)
     varied = {name: Result(value=engine.name) if name == "engine" else setup.problem.setting(name) for name in changes}
     return Job(setup, engine, varied, Path(step.input) if step.input else None)
 
 
-def complete_plan(plan: Plan) -> Plan:
-    """The plan with every value in its field's unit and every assumption listed. Raises NeedsAnswer."""
-    return plan.model_copy(update={"steps": [_complete_step(step) for step in plan.steps]})
+def engines_of(plan: Plan) -> list[Engine]:
+    found = (
+        registry.engine(step.problem["kind"], point.get("engine", step.engine))
+        for step in plan.steps
+        for point in study_of(step).points()
+    )
+    return list(dict.fromkeys(found))
 
 
-def _complete_step(step: Step) -> Step:
+def complete_plan(plan: Plan, memory: float = math.inf) -> Plan:
+    """The plan with every value in its field's unit and every assumption listed. Raises NeedsAnswer.
+
+    `memory` is the most bytes that a run can have.
+    """
+    return plan.model_copy(update={"steps": [_complete_step(step, memory) for step in plan.steps]})
+
+
+def _complete_step(step: Step, memory: float) -> Step:
     kind, points = kind_of(step), study_of(step).points()
     if step.input and not Path(step.input).is_file():
         raise InputError(f"The input file {step.input} does not exist.")
     if step.input and step.study:
         raise InputError(f"Step '{step.name}' runs a native input as it stands, so it cannot have a study.")
+    if step.engine and "engine" in points[0]:
+        raise InputError(f"Step '{step.name}' both names and varies its engine. Remove one of the two.")
     if twice := [name for name in (step.study or {}).get("vary", ()) if name in step.problem]:
         raise InputError(f"Step '{step.name}' both states and varies {twice[0]}. Remove one of the two.")
     if unknown := [name for name in step.outputs if name not in kind.vocabulary.outputs]:
@@ -69,7 +85,7 @@ def _complete_step(step: Step) -> Step:
             raise NeedsAnswer(Question(field=field, text=text.replace("_", " ")))
     jobs = [job_for(step, point) for point in points]
     for job in jobs:
-        check_size(job)
+        check_size(job, memory)
     first = {**jobs[0].setup.stated, **{name: step.problem[name] for name in points[0] if name in step.problem}}
     implied = list(dict.fromkeys(note for job in jobs[:20] for note in job.setup.problem.notes()))
     problem = {"kind": kind.kind} | {name: first[name] for name in step.problem if name in first}
@@ -78,10 +94,10 @@ def _complete_step(step: Step) -> Step:
     )
 
 
-def check_size(job: Job) -> None:
-    cost, available = job.engine.cost(job.setup.problem), usable_memory()
+def check_size(job: Job, available: float) -> None:
+    cost = job.engine.cost(job.setup.problem)
     if cost.memory > available:
-        sizes = f"about {cost.memory / 1e9:,.3g} GB of memory, and this machine can give it {available / 1e9:.3g} GB"
+        sizes = f"about {cost.memory / 1e9:,.3g} GB of memory, and can be given {available / 1e9:.3g} GB"
         text = f"This run needs {sizes}. {cost.advice}"
         raise NeedsAnswer(Question(field=cost.field, text=text, options=list(cost.options)))
 

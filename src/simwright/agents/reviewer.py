@@ -1,58 +1,134 @@
 """The Reviewer: did it run? It names a failure, and keeps each attempt that is set aside for another."""
 
 import difflib
+import errno
+import os
 import re
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from simwright.agents.architect import Job, check_size
-from simwright.agents.writer import write_run
-from simwright.core.campaign import Repair
+from simwright.agents.writer import Inputs
+from simwright.core.campaign import Repair, Run
 from simwright.core.errors import NeedsAnswer
+from simwright.execution.tasks import EXIT, Exit, Interruption
+from simwright.store.crates import METADATA
 from simwright.store.files import tail
+from simwright.store.workspace import RUN_RECORD
 
 MOST_ATTEMPTS = 3
+ATTEMPTS = "attempts"
+# What is said, and how often one driver tries again.
+_INTERRUPTIONS: dict[Interruption, tuple[str, int]] = {
+    "timeout": ("The job reached its time limit.", 20),
+    "memory": ("The job was killed for using more memory than it had asked for.", 4),
+    "node_failure": ("The job's node failed.", 3),
+    "preemption": ("The job was pre-empted.", 20),
+    "lost": ("The job ended before the solver did. {detail}", 1),
+    "cancelled": ("The job was cancelled from outside Simwright.", 0),
+    "refused": ("{detail}", 0),
+}
+_NEARLY_FULL = 65_536
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     cause: str
     changes: Mapping[str, Any] = field(default_factory=dict)
+    """Numerical settings under which it may run."""
+    limits: Mapping[str, int] = field(default_factory=dict)
+    retries: int = 0
+    """How often it is worth running again as it stands, with those limits."""
 
 
-def diagnose(job: Job, folder: Path, status: int) -> Diagnosis:
-    log = tail(folder / "run.log")
+def check_disk(folder: Path) -> None:
+    """A full disk is no fault of the run, and stops the campaign."""
+    full = "|".join(os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT))
+    if shutil.disk_usage(folder).free < _NEARLY_FULL or re.search(full, tail(folder / "run.log", 4096)):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+
+
+def _interrupted(job: Job, ended: Exit, kind: Interruption) -> Diagnosis:
+    text, retries = _INTERRUPTIONS[kind]
+    saved = job.engine.checkpoint and ended.task.folder / job.engine.checkpoint
+    advanced = isinstance(saved, Path) and saved.exists() and saved.stat().st_mtime > ended.record.get("started", 0)
+    if not ended.more and (kind == "memory" or (kind == "timeout" and not advanced)):
+        setting = "max_memory" if kind == "memory" else "max_time"
+        return Diagnosis(f"{text} It had the most that the partition, or {setting} in the settings, allows.")
+    return Diagnosis(text.format(detail=ended.detail), limits=ended.more, retries=retries)
+
+
+def diagnose(job: Job, ended: Exit) -> Diagnosis:
+    if ended.interruption:
+        return _interrupted(job, ended, ended.interruption)
+    log = tail(ended.task.folder / "run.log")
     for failure in job.engine.failures:
         if found := re.search(failure.signal, log):
             return Diagnosis(found.expand(failure.diagnosis), failure.fix(job.setup.problem) if failure.fix else {})
-    if status < 0:
-        return Diagnosis(f"The solver was killed by signal {-status}, as happens when memory runs out.")
+    if ended.status < 0:
+        return Diagnosis(f"The solver was killed by signal {-ended.status}, as happens when memory runs out.")
     last_line = log.strip().rpartition("\n")[2][:300]
-    return Diagnosis(f"The solver ended with status {status}: {last_line}")
+    return Diagnosis(f"The solver ended with status {ended.status}: {last_line}")
 
 
-def amended(job: Job, diagnosis: Diagnosis) -> Job | None:
+def amended(job: Job, diagnosis: Diagnosis, memory: float) -> Job | None:
     """The job with the numerical settings that the diagnosis asks for, unless they are fixed or out of reach."""
     try:
         setup = None if job.native else job.setup.adjusted(diagnosis.changes, "changed after a failed attempt")
         if setup is None:
             return None
-        check_size(job := replace(job, setup=setup))
+        check_size(job := replace(job, setup=setup), memory)
     except NeedsAnswer:
         return None
     return job
 
 
-def rewrite(job: Job, native: Path, attempt: int, diagnosis: Diagnosis) -> Repair:
-    """Move the last attempt to `attempts/`, and write the amended job in its place."""
-    folder = native.parent
-    kept = folder / "attempts" / str(attempt)
-    kept.mkdir(parents=True)
-    for entry in [entry for entry in folder.iterdir() if entry != kept.parent]:
-        entry.rename(kept / entry.name)
-    old, new = (path.read_text(encoding="utf-8") for path in (kept / native.name, write_run(job, folder)))
-    diff = "".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"attempt {attempt}", native.name))
-    (kept / "repair.diff").write_text(diff, encoding="utf-8")
-    return Repair(cause=diagnosis.cause, changes=dict(diagnosis.changes), diff=diff)
+def after_repairs(job: Job, run: Run) -> Job:
+    for repair in run.repairs:
+        job = replace(job, setup=job.setup.adjusted(repair.changes, repair.cause) or job.setup)
+    return job
+
+
+def repair(old: Inputs, new: Inputs, attempt: int, diagnosis: Diagnosis) -> Repair:
+    diffs = (
+        difflib.unified_diff(
+            old.texts.get(name, "").splitlines(True), text.splitlines(True), f"attempt {attempt}", name
+        )
+        for name, text in new.texts.items()
+    )
+    diff = "".join(line for lines in diffs for line in lines)
+    return Repair(cause=diagnosis.cause, changes=dict(diagnosis.changes), diff=diff, limits=dict(diagnosis.limits))
+
+
+def _can_continue(job: Job, folder: Path) -> bool:
+    return bool(job.engine.checkpoint and (folder / job.engine.checkpoint).exists())
+
+
+def _attempt_files(folder: Path) -> list[Path]:
+    return [entry for entry in folder.iterdir() if entry.name not in (ATTEMPTS, RUN_RECORD)]
+
+
+def make_room(job: Job, run: Run) -> bool:
+    """Ready the folder for the run's latest attempt, and say whether it continues from a checkpoint.
+
+    The attempt before goes to `attempts/`. This can be cut off at any point and done again.
+    """
+    folder = Path(run.folder)
+    kept = folder / ATTEMPTS / str(run.attempts - 1)
+    if run.repairs and not kept.exists():
+        draft = kept.with_name(f".{kept.name}")
+        draft.mkdir(parents=True, exist_ok=True)
+        stays = not run.repairs[-1].diff and _can_continue(job, folder)
+        for entry in _attempt_files(folder):
+            if not stays or entry.name in ("run.log", EXIT, METADATA):
+                entry.rename(draft / entry.name)
+        (draft / "repair.diff").write_text(run.repairs[-1].diff, encoding="utf-8")
+        draft.rename(kept)
+    if _can_continue(job, folder):
+        return True
+    for entry in _attempt_files(folder):
+        shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+    return False

@@ -1,48 +1,67 @@
-"""The Runner: executes a written folder, and records how."""
+"""The Runner: hands a written folder to an executor, and records how it ran."""
 
 import hashlib
 import json
-import platform
-import time
-from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from simwright import __version__
 from simwright.agents.architect import Job
-from simwright.execution.local import LocalPool
-from simwright.store.files import tail, write_atomically
+from simwright.agents.writer import shell_line
+from simwright.core.campaign import Run
+from simwright.core.engine import Command, Program
+from simwright.execution.builds import Build
+from simwright.execution.tasks import Exit, Task
+from simwright.store.crates import METADATA
+from simwright.store.files import with_paths, write_atomically
 
-METADATA = "metadata.json"
+
+@lru_cache(64)
+def _digest(path: Path, changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def execute(job: Job, native: Path, pool: LocalPool, threads: int, on_progress: Callable[[float], None]) -> int:
-    """Returns the solver's exit status."""
-    folder, problem, command = native.parent, job.setup.problem, job.engine.commands(native)[0]
+def digest(path: Path) -> str:
+    return _digest(path, path.stat().st_mtime_ns)
+
+
+def key(job: Job, build: Build) -> str:
+    """A hash of what is asked. Files count by their content, so it outlasts a move of the workspace."""
+    asked = {
+        "problem": job.setup.problem.model_dump(mode="json"),
+        "engine": [job.engine.name, build.version],
+        "input": job.native and str(job.native),
+    }
+    text = json.dumps(with_paths(asked, lambda path: Path(digest(path))), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def task(job: Job, run: Run, native: Path, build: Build) -> Task:
+    commands, cost = job.engine.commands(native), job.engine.cost(job.setup.problem)
+    stages = [
+        {"module": each.module, "arguments": each.arguments}
+        if isinstance(each, Command)
+        else {"shell": build.shell(each)}
+        for each in commands
+    ]
+    mpi = any(isinstance(each, Program) and each.mpi for each in commands)
+    limits = {name: value for repair in run.repairs for name, value in repair.limits.items()}
+    return Task(run.ticket, native.parent, stages, mpi, cost.cores, cost.memory, cost.brief, limits)
+
+
+def write_metadata(job: Job, inputs: list[Path], build: Build, ended: Exit) -> None:
+    problem, folder = job.setup.problem, ended.task.folder
     parameters = {name: problem.written(name) for name in (*job.setup.stated, *job.setup.assumed)}
-    reported = 0.0
-
-    def poll() -> None:
-        nonlocal reported
-        done = job.engine.progress(tail(folder / "run.log", 2048))
-        if done is not None and done >= reported + 0.01:
-            on_progress(reported := done)
-
-    inputs = {native.name: hashlib.sha256(native.read_bytes()).hexdigest()}
-    started = time.perf_counter()
-    status = pool.execute(command, folder, threads, job.engine.cost(problem).memory, poll)
     metadata = {
         "simwright": __version__,
         "parameters": {"kind": problem.kind, **parameters},
         "engine": job.engine.name,
-        "engine_version": job.engine.version(),
-        "command": ["python", "-m", command.module, *command.arguments],
-        "host": platform.node(),
-        "mpi_ranks": 1,
-        "threads": threads,
-        "wall_time_s": round(time.perf_counter() - started, 3),
-        "exit_status": status,
-        "input_sha256": inputs,
+        "engine_version": build.version,
+        "command": " && ".join(shell_line(each, build) for each in job.engine.commands(inputs[0])),
+        **{name: ended.record.get(name) for name in ("host", "mpi_ranks", "threads", "wall_time_s", "slurm_job")},
+        "exit_status": ended.record.get("status"),
+        "input_sha256": {path.name: digest(path) for path in inputs if path.is_file()},
         "seed": parameters.get("seed"),
     }
     write_atomically(folder / METADATA, json.dumps(metadata, indent=1))
-    return status

@@ -3,19 +3,25 @@
 import shlex
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from simwright.agents.architect import Job
+from simwright.agents.architect import Job, job_for, study_of
 from simwright.core.campaign import label
+from simwright.core.engine import Command, Program
+from simwright.core.errors import InputError
+from simwright.core.plan import Plan
+from simwright.execution.builds import Build, find
 from simwright.store.files import slug
 
-_SCRIPT = """#!/bin/sh
-# Repeats this run. Set PYTHON to any interpreter that has Simwright.
+_SCRIPT = """#!/usr/bin/env bash
+# Repeats this run. PYTHON may name any interpreter that has Simwright, and SIMWRIGHT_RANKS a number of MPI ranks.
 cd "$(dirname "$0")" || exit 1
 original={python}
 [ -x "$original" ] || original=python3
-exec "${{PYTHON:-$original}}" {arguments}
+{stages}
 """
 
 
@@ -32,21 +38,61 @@ def run_names(step: str, jobs: Sequence[Job], taken: set[str]) -> list[str]:
     return names
 
 
-def write_run(job: Job, folder: Path) -> Path:
-    """Write the native input and `run.sh`, and return the main input file."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if job.native:
-        native = Path(shutil.copyfile(job.native, folder / job.native.name))
-    else:
-        files = job.engine.write(job.setup.problem)
-        for name, text in files.items():
+def shell_line(command: Command | Program, build: Build) -> str:
+    words = ["python", "-m", command.module] if isinstance(command, Command) else [build.program]
+    return shlex.join([*words, *command.arguments])
+
+
+def _stage(command: Command | Program, build: Build) -> str:
+    if isinstance(command, Program):
+        return f"(\n{build.shell(command)}\n) || exit"
+    return f'"${{PYTHON:-$original}}" {shlex.join(["-P", "-m", command.module, *command.arguments])} || exit'
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A run's native input, before it is on disk. The first file is the main one."""
+
+    job: Job
+    texts: Mapping[str, str]
+    copies: Sequence[Path]
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        if job.native:
+            return cls(job, {}, [job.native])
+        return cls(job, job.engine.write(job.setup.problem), job.engine.attachments(job.setup.problem))
+
+    def paths(self, folder: Path) -> list[Path]:
+        return [folder / name for name in (*self.texts, *(copy.name for copy in self.copies))]
+
+    def write(self, folder: Path, build: Build) -> Path:
+        """With `run.sh`. Returns the main input file."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in self.texts.items():
             (folder / name).write_text(text, encoding="utf-8")
-        for attachment in job.engine.attachments(job.setup.problem):
-            shutil.copyfile(attachment, folder / attachment.name)
-        native = folder / next(iter(files))
-    command = job.engine.commands(native)[0]
-    arguments = shlex.join(["-P", "-m", command.module, *command.arguments])
-    script = folder / "run.sh"
-    script.write_text(_SCRIPT.format(python=shlex.quote(sys.executable), arguments=arguments), encoding="utf-8")
-    script.chmod(0o755)
-    return native
+        for copy in self.copies:
+            shutil.copyfile(copy, folder / copy.name)
+        native, script = self.paths(folder)[0], folder / "run.sh"
+        stages = "\n".join(_stage(command, build) for command in self.job.engine.commands(native))
+        script.write_text(_SCRIPT.format(python=shlex.quote(sys.executable), stages=stages), encoding="utf-8")
+        script.chmod(0o755)
+        return native
+
+
+def write_plan(planned: Plan, target: Path) -> None:
+    """One run goes into the folder itself, several into one folder each. Nothing is overwritten."""
+    if target.is_file():
+        raise InputError(f"{target} is a file. The input is written into a folder.")
+    taken: set[str] = set()
+    named: list[tuple[str, Job]] = []
+    for step in planned.steps:
+        jobs = [job_for(step, point) for point in study_of(step).points()]
+        named += zip(run_names(step.name, jobs, taken), jobs, strict=True)
+    folders = [target / name if len(named) > 1 else target for name, _ in named]
+    inputs = {folder: Inputs.of(job) for folder, (_, job) in zip(folders, named, strict=True)}
+    for folder, each in inputs.items():
+        if clash := [path for path in (*each.paths(folder), folder / "run.sh") if path.exists()]:
+            raise InputError(f"{clash[0]} exists already. Remove it, or write to another folder.")
+    for folder, each in inputs.items():
+        each.write(folder, find(each.job.engine))

@@ -10,6 +10,7 @@ from simwright.core.findings import Check, Result, Verdict
 from simwright.core.problem import Assumption
 
 Status = Literal["running", "finished", "partial", "failed", "interrupted", "cancelled", "question"]
+Where = Literal["local", "slurm"]
 
 
 class Repair(BaseModel):
@@ -18,6 +19,8 @@ class Repair(BaseModel):
     cause: str
     changes: dict[str, Any]
     diff: str
+    limits: dict[str, int] = {}
+    """The `minutes` or `megabytes` that a cluster job was given instead."""
 
 
 class Run(BaseModel):
@@ -32,6 +35,10 @@ class Run(BaseModel):
     results: dict[str, Result] = {}
     repairs: list[Repair] = []
     failure: str | None = None
+    key: str = ""
+    """A hash of what was asked, before any repair."""
+    ticket: str = ""
+    """Names the latest attempt, for the executor."""
 
     @property
     def label(self) -> str:
@@ -78,18 +85,46 @@ class Campaign(BaseModel):
     verdict: Verdict | None = None
     folder: str
     report: str | None = None
+    executor: Where = "local"
+    cores: int | None = None
+    error: str | None = None
+    """What stopped the driver."""
     questions: list[Question] = []
     steps: list[StepRecord] = []
     checks: list[Check] = []
     runs: list[Run] = []
 
+    def restart(self) -> None:
+        self.status, self.verdict, self.report, self.error = "running", None, None, None
+        self.questions, self.steps, self.checks = [], [], []
+
+    def stop(self, status: Status) -> None:
+        """Before its end."""
+        self.status, self.verdict, self.report, self.questions = status, None, None, []
+        for run in self.runs:
+            run.status = status if run.status in ("running", "interrupted") else run.status
+
     @property
     def exit_status(self) -> int:
         if self.status == "question":
             return 2
+        if self.status == "running":
+            return 0
         if self.status != "finished" or self.verdict is None:
             return 1
         return {"verified": 0, "refuted": 3, "unverified": 4}[self.verdict]
+
+
+class Summary(BaseModel):
+    """A campaign in a list."""
+
+    id: str
+    request: str
+    created: datetime
+    status: Status
+    verdict: Verdict | None
+    folder: str
+    report: str | None
 
 
 class Event(BaseModel):

@@ -1,5 +1,6 @@
 """A problem described for people and programs, from its one definition."""
 
+from datetime import datetime
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
@@ -21,6 +22,19 @@ class ProblemEntry(BaseModel):
     engines: list[str]
     fields: list[FieldEntry]
     outputs: list[str]
+
+
+class EngineEntry(BaseModel):
+    name: str
+    solves: list[str]
+    status: Literal["ready", "missing", "broken"] = "missing"
+    source: str | None = None
+    """"embedded", "installed", "settings" or "PATH"."""
+    version: str | None = None
+    probed: bool = False
+    """It has solved a small problem on this machine."""
+    probed_at: datetime | None = None
+    detail: str = ""
 
 
 def describe(kind: type[Problem], engines: list[str]) -> ProblemEntry:

@@ -74,6 +74,8 @@ class Engine(ABC):
     failures: ClassVar[tuple[Failure, ...]] = ()
     package: ClassVar[Package | None] = None
     """None for an embedded engine."""
+    trial: ClassVar[Mapping[str, Any]] = {}
+    """A tiny problem, with its kind, on which an embedded engine is probed."""
     checkpoint: ClassVar[str | None] = None
     """A file in the run folder from which the solver continues by itself when it is started there again."""
     licensed: ClassVar[tuple[str, ...]] = ()

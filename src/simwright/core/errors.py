@@ -1,5 +1,7 @@
 """What Simwright says instead of a result."""
 
+import errno
+
 from pydantic import BaseModel
 
 
@@ -21,5 +23,25 @@ class NeedsAnswer(InputError):
         super().__init__(" ".join(question.text for question in self.questions))
 
 
+class MissingEngine(NeedsAnswer):
+    """An engine that Simwright can install is needed, and only the person can agree to that."""
+
+    def __init__(self, engine: str, text: str) -> None:
+        self.engine = engine
+        super().__init__(Question(field="engine", text=text))
+
+
 class OutputError(ValueError):
     """A solver's output is missing, cut off or unreadable."""
+
+
+def explain(error: BaseException) -> str:
+    """In words for the person."""
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error) or type(error).__name__
+    where = f" ({error.filename})" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"The disk is full{where}. Free some space."
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return f"A file or folder is read-only, or not yours to use{where}."
+    return f"{error.strerror}{where}."

@@ -104,6 +104,10 @@ class Problem(BaseModel):
         """What is assumed beyond the values of fields."""
         return []
 
+    def agreement(self) -> float:
+        """How far two engines' results may differ, relative to their size and beyond their error estimates."""
+        return 0.02
+
     def refinement(self, how: str, levels: int) -> Refinement:
         """`how` is "h" for smaller steps, or "p" for higher orders."""
         raise InputError(f"{self.kind} has no {how} refinement of its own. Name a `field` and its `values`.")

@@ -1,1 +1,1 @@
-"""Where solver processes are started."""
+"""Where solver processes are started, and engines are found and installed."""

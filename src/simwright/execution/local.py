@@ -2,19 +2,22 @@
 
 import json
 import os
+import secrets
+import selectors
 import subprocess
 import sys
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from collections import deque
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from simwright.core.engine import Command
+from simwright.execution.processes import CAMPAIGN, WORKER, end_marked
+from simwright.execution.tasks import Executor, Exit, Task
 
-_POLL_SECONDS = 0.25
+WORKER_COMMAND = (sys.executable, "-P", "-u", "-m", "simwright.execution.worker")
+WORKER_VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+_POLL_SECONDS = 0.2
 
 
 def usable_cores() -> int:
@@ -29,77 +32,83 @@ def usable_memory() -> int:
     return int(0.8 * min(limits))
 
 
-class Stopped(Exception):
-    """The pool was closed while a run was waiting or under way."""
-
-
-class LocalPool:
-    def __init__(self, cores: int | None = None) -> None:
-        self.cores = min(cores or usable_cores(), usable_cores())
-        self._memory = self._free_memory = usable_memory()
-        self._change = threading.Condition()
-        self._idle: list[subprocess.Popen[str]] = []
-        self._workers: list[subprocess.Popen[str]] = []
-        self._replies = ThreadPoolExecutor(self.cores)
-        self._closed = False
-
-    def share(self, runs: int, memory: float) -> tuple[int, int]:
-        """How many of these runs to have under way at once, and the threads for each."""
-        at_once = max(1, min(runs, self.cores, int(self._memory / max(memory, 1))))
-        return at_once, self.cores // at_once
-
-    @contextmanager
-    def _worker(self, memory: float) -> Iterator["subprocess.Popen[str]"]:
-        needed = min(int(memory), self._memory)
-        with self._change:
-            self._change.wait_for(lambda: self._closed or self._free_memory >= needed)
-            if self._closed:
-                raise Stopped
-            self._free_memory -= needed
-            worker = self._idle.pop() if self._idle else self._start()
-        try:
-            yield worker
-        finally:
-            with self._change:
-                self._free_memory += needed
-                if worker.poll() is None:
-                    self._idle.append(worker)
-                self._change.notify_all()
-
-    def _start(self) -> "subprocess.Popen[str]":
-        worker = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "simwright.execution.worker"],
+class _Worker:
+    def __init__(self, campaign: Path) -> None:
+        self.mark, self.has_children = secrets.token_hex(8), False
+        self.process = subprocess.Popen(
+            WORKER_COMMAND,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            text=True,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"},
+            bufsize=0,
+            env=os.environ | WORKER_VARIABLES | {CAMPAIGN: str(campaign), WORKER: self.mark},
             start_new_session=True,  # Ctrl-C goes to the driver, which decides
         )
-        self._workers.append(worker)
-        return worker
+        assert self.process.stdin and self.process.stdout
+        self.orders, self.replies = self.process.stdin, self.process.stdout
 
-    def execute(self, command: Command, folder: Path, threads: int, memory: float, poll: Callable[[], None]) -> int:
-        """Run to the end, with the output in `run.log`, and return the exit status (minus the signal, if killed)."""
-        job = {"folder": str(folder), "module": command.module, "arguments": command.arguments, "threads": threads}
-        with self._worker(memory) as worker:
-            assert worker.stdin and worker.stdout
-            with suppress(BrokenPipeError):
-                print(json.dumps(job), file=worker.stdin, flush=True)
-            reply = self._replies.submit(worker.stdout.readline)
-            while not wait([reply], _POLL_SECONDS).done:
-                poll()
-            status = int(reply.result() or worker.wait())
-        if self._closed:
-            raise Stopped
-        return status
+    def start(self, task: Task, cores: int) -> None:
+        self.has_children |= any("shell" in stage for stage in task.stages)
+        with suppress(BrokenPipeError):
+            self.orders.write(json.dumps(task.order(cores)).encode() + b"\n")
+
+    def end(self) -> int:
+        with self.process:
+            self.process.kill()
+        if self.has_children:
+            end_marked(WORKER, self.mark)
+        return self.process.returncode
+
+
+class LocalPool(Executor):
+    def __init__(self, campaign: Path, cores: int | None = None) -> None:
+        self._campaign, self._asked = campaign, cores is not None
+        self._cores, self._memory = min(cores or usable_cores(), usable_cores()), usable_memory()
+        self._queue: deque[Task] = deque()
+        self._idle: list[_Worker] = []
+        self._busy: dict[_Worker, tuple[Task, int]] = {}
+        self._replies = selectors.DefaultSelector()
+
+    def submit(self, task: Task) -> None:
+        self._queue.append(task)
+
+    def running(self) -> dict[str, str]:
+        return {task.ticket: f"{cores} {'cores' if cores > 1 else 'core'}" for task, cores in self._busy.values()}
+
+    def _fill(self, spare: int) -> None:
+        while self._queue:
+            task, free = self._queue[0], self._cores - sum(cores for _, cores in self._busy.values())
+            room = self._memory - sum(each.memory for each, _ in self._busy.values())
+            if free <= spare or (self._busy and task.memory > room):
+                return
+            at_once = max(1, min(len(self._queue), free, int(room / max(task.memory, 1))))
+            cores = free // at_once if self._asked else min(free // at_once, task.cores or free)
+            worker = self._idle.pop() if self._idle else _Worker(self._campaign)
+            if worker.process.poll() is not None:
+                worker.end()
+                continue
+            self._busy[worker] = self._queue.popleft(), cores
+            self._replies.register(worker.replies, selectors.EVENT_READ, worker)
+            worker.start(task, cores)
+
+    def _collect(self, worker: _Worker) -> Exit:
+        self._replies.unregister(worker.replies)
+        task, _ = self._busy.pop(worker)
+        if worker.replies.read(1):
+            self._idle.append(worker)
+            return Exit(task, task.record())
+        return Exit(task, {"status": worker.end() or 1} | task.record())
+
+    def wait(self) -> Exit | None:
+        self._fill(spare=0)
+        ready = self._replies.select(_POLL_SECONDS)
+        if not ready:
+            return None
+        ended = self._collect(ready[0][0].data)
+        # One core is left to the driver, which now reads this run's output.
+        self._fill(spare=1)
+        return ended
 
     def close(self) -> None:
-        with self._change:
-            self._closed = True
-            self._change.notify_all()
-        for worker in self._workers:
-            worker.kill()
-        self._replies.shutdown()
-        for worker in self._workers:
-            with suppress(OSError), worker:
-                pass
+        for worker in [*self._idle, *self._busy]:
+            worker.end()
+        self._replies.close()

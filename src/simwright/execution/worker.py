@@ -1,33 +1,41 @@
-"""A process that runs embedded engines one after another, so that their libraries load once.
+"""A process that performs tasks one after another, so that embedded engines load their libraries once.
 
-It takes one JSON job a line on stdin and answers each with the exit status on a line of stdout.
+With no arguments it takes one JSON order a line on stdin, and answers each with a line on stdout. In a cluster job its
+arguments are a file with the orders of an array, and its own index.
 """
 
 import json
 import os
+import platform
 import queue
+import subprocess
 import sys
 import threading
+import time
 import traceback
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-
-def _listen(jobs: "queue.Queue[dict[str, Any]]") -> None:
-    for line in sys.stdin:
-        jobs.put(json.loads(line))
-    os._exit(0)  # the driver is gone, so nobody wants the result
+from simwright.execution.processes import WORKER, end_marked
+from simwright.execution.tasks import EXIT
 
 
-def _run(job: dict[str, Any]) -> int:
-    os.chdir(job["folder"])
-    with Path("run.log").open("wb") as log:
-        os.dup2(log.fileno(), 1)
-        os.dup2(log.fileno(), 2)
-    os.environ["SIMWRIGHT_THREADS"] = str(job["threads"])
+def _note(record: Mapping[str, Any]) -> None:
+    draft = Path(f".{EXIT}")
+    draft.unlink(missing_ok=True)
+    with draft.open("x") as file:
+        json.dump(record, file)
+    draft.replace(EXIT)
+
+
+def _stage(stage: Mapping[str, Any]) -> int:
     try:
-        return int(import_module(job["module"]).main(job["arguments"]))
+        if "shell" in stage:
+            return subprocess.call(["bash", "-c", stage["shell"]], stdin=subprocess.DEVNULL)
+        return int(import_module(stage["module"]).main(stage["arguments"]))
     except Exception:
         traceback.print_exc()
         return 1
@@ -36,13 +44,42 @@ def _run(job: dict[str, Any]) -> int:
         sys.stderr.flush()
 
 
+def perform(order: Mapping[str, Any]) -> None:
+    os.chdir(order["folder"])
+    with Path("run.log").open("ab") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    ranks, threads = (order["cores"], 1) if order["mpi"] else (1, order["cores"])
+    os.environ.update(SIMWRIGHT_RANKS=str(ranks), SIMWRIGHT_THREADS=str(threads))
+    record = {"ticket": order["ticket"], "host": platform.node(), "mpi_ranks": ranks, "threads": threads}
+    _note(record := record | {"started": time.time()})
+    status = next(filter(None, map(_stage, order["stages"])), 0)
+    _note(record | {"wall_time_s": round(time.time() - record["started"], 4), "status": status})
+
+
+def _listen(orders: "queue.Queue[str]") -> None:
+    for line in sys.stdin:
+        orders.put(line)
+    # The driver is gone, so nobody wants the result.
+    end_marked(WORKER, os.environ[WORKER])
+    os._exit(0)
+
+
 def serve() -> None:
-    replies = os.fdopen(os.dup(1), "w", buffering=1)
-    jobs: queue.Queue[dict[str, Any]] = queue.Queue()
-    threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
+    replies = os.dup(1)
+    orders: queue.Queue[str] = queue.Queue()
+    threading.Thread(target=_listen, args=(orders,), daemon=True).start()
     while True:
-        print(_run(jobs.get()), file=replies)
+        order = json.loads(orders.get())
+        with suppress(OSError):  # a full disk: the driver finds no status, and says why
+            perform(order)
+        os.write(replies, b"\n")
+
+
+def work_through(batch: Path, index: int) -> None:
+    for order in json.loads(batch.read_bytes())["elements"][index]:
+        perform(order | {"folder": batch.parent / order["folder"]})
 
 
 if __name__ == "__main__":
-    serve()
+    work_through(Path(sys.argv[1]).resolve(), int(sys.argv[2])) if sys.argv[1:] else serve()

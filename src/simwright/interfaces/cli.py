@@ -3,7 +3,8 @@
 import signal
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -30,20 +31,36 @@ class Common:
     json: Annotated[bool, Parameter(help="Print one JSON document.")] = False
 
 
-DEFAULTS = Common()
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Placement:
+    executor: Annotated[
+        Literal["local", "slurm"] | None, Parameter(help="Where runs execute; here, unless the settings say otherwise.")
+    ] = None
+    cores: Annotated[int | None, Parameter(help="The most cores to use here, or the cores of each Slurm job.")] = None
+    detach: Annotated[bool, Parameter(help="Return at once, and go on in the background.")] = False
+
+
+DEFAULTS, HERE = Common(), Placement()
 Request = Annotated[str, Parameter(help="A sentence, a plan file, or a solver's input file or folder.")]
 Id = Annotated[str, Parameter(help="A campaign's id, a part of it, its folder, or 'last'.")]
 Files = Annotated[tuple[Path, ...], Parameter(name="--file", help="A file that the request refers to.")]
 Engine = Annotated[str | None, Parameter(help="The solver to use.")]
 From = Annotated[str | None, Parameter(name="--from", help="Make the request a change to this campaign.")]
-Cores = Annotated[int | None, Parameter(help="The most cores to use; all by default.")]
 
 
 def _campaign(common: Common, start: Callable[..., Any]) -> int:
-    from simwright.interfaces import terminal
+    from simwright.core.errors import MissingEngine
+    from simwright.interfaces import progress, terminal
 
-    with terminal.progress_bars() as on_event:
-        campaign = start(workspace=common.workspace, on_event=on_event)
+    try:
+        with progress.campaign_bars() as on_event:
+            campaign = start(workspace=common.workspace, on_event=on_event)
+    except MissingEngine as missing:
+        if common.json or not terminal.agrees(f"{missing}\nInstall it now?"):
+            raise
+        install(missing.engine, common=common)
+        return _campaign(common, start)
     terminal.emit(campaign, common.json, terminal.show_campaign)
     return int(campaign.exit_status)
 
@@ -56,15 +73,14 @@ def run(
     files: Files = (),
     engine: Engine = None,
     from_id: From = None,
-    executor: Annotated[Literal["local"], Parameter(help="Where runs execute.")] = "local",
-    cores: Cores = None,
+    placement: Placement = HERE,
     common: Common = DEFAULTS,
 ) -> int:
     """Plan, run, check and report."""
     from simwright import api
 
     return _campaign(
-        common, lambda **k: api.run(request, files=files, engine=engine, from_id=from_id, cores=cores, **k)
+        common, lambda **k: api.run(request, files=files, engine=engine, from_id=from_id, **asdict(placement), **k)
     )
 
 
@@ -94,24 +110,33 @@ def answer(
     text: Annotated[str, Parameter(help="The answer in words, or an option's number.", allow_leading_hyphen=True)],
     /,
     *,
-    cores: Cores = None,
+    placement: Placement = HERE,
     common: Common = DEFAULTS,
 ) -> int:
     """Answer a campaign's question, and run it."""
     from simwright import api
 
-    return _campaign(common, lambda **k: api.answer(id, text, cores=cores, **k))
+    return _campaign(common, lambda **k: api.answer(id, text, **asdict(placement), **k))
 
 
 @app.command(name="list", sort_key=4)
-def list_campaigns(*, common: Common = DEFAULTS) -> int:
-    """List the campaigns, newest first."""
+def list_campaigns(
+    *words: Annotated[str, Parameter(help="Words that the request, plan or findings must all hold.")],
+    status: Annotated[str | None, Parameter(help="Only those with this status.")] = None,
+    verdict: Annotated[str | None, Parameter(help="Only those with this verdict.")] = None,
+    kind: Annotated[str | None, Parameter(help="Only those of this problem.")] = None,
+    engine: Annotated[str | None, Parameter(help="Only those that ran on this engine.")] = None,
+    since: Annotated[date | None, Parameter(help="Only those from this day on: 2027-01-31.")] = None,
+    limit: Annotated[int | None, Parameter(help="At most so many.")] = None,
+    common: Common = DEFAULTS,
+) -> int:
+    """List or search the campaigns, newest first."""
     from simwright import api
     from simwright.interfaces import terminal
 
-    fields = {"id", "request", "created", "status", "verdict", "folder", "report"}
-    rows = [campaign.model_dump(include=fields) for campaign in api.campaigns(workspace=common.workspace)]
-    terminal.emit(rows, common.json, terminal.show_list)
+    filters: dict[str, Any] = {"status": status, "verdict": verdict, "kind": kind, "engine": engine, "since": since}
+    found = api.campaigns(" ".join(words), **filters, limit=limit, workspace=common.workspace)
+    terminal.emit(found, common.json, lambda found: terminal.show_list(found, bool(words) or any(filters.values())))
     return 0
 
 
@@ -132,13 +157,18 @@ def logs(
     *,
     run: Annotated[str | None, Parameter(help="Only this run.")] = None,
     lines: Annotated[int, Parameter(help="Lines of each solver log; 20 by default.")] = 20,
+    follow: Annotated[bool, Parameter(name=("--follow", "-f"), help="Keep printing until the campaign ends.")] = False,
     common: Common = DEFAULTS,
 ) -> int:
     """Print a campaign's events and the end of each solver log."""
     from simwright import api
     from simwright.interfaces import terminal
 
-    terminal.emit(api.logs(id, run=run, lines=lines, workspace=common.workspace), common.json, terminal.show_logs)
+    if follow:
+        for event in api.follow(id, run=run, lines=lines, workspace=common.workspace):
+            terminal.show_event(event, stderr=common.json)
+    if common.json or not follow:
+        terminal.emit(api.logs(id, run=run, lines=lines, workspace=common.workspace), common.json, terminal.show_logs)
     return 0
 
 
@@ -158,7 +188,7 @@ def report(id: Id, /, *, common: Common = DEFAULTS) -> int:
 
 @app.command(sort_key=8)
 def verify(
-    target: Annotated[str, Parameter(help="A campaign, or the folder of a run made anywhere.")],
+    target: Annotated[str, Parameter(help="A campaign, its export, or the folder of a run made anywhere.")],
     /,
     *,
     common: Common = DEFAULTS,
@@ -170,6 +200,41 @@ def verify(
 
 
 @app.command(sort_key=9)
+def resume(id: Id, /, *, placement: Placement = HERE, common: Common = DEFAULTS) -> int:
+    """Run what a campaign still lacks, or wait for one that is running."""
+    from simwright import api
+
+    return _campaign(common, lambda **k: api.resume(id, **asdict(placement), **k))
+
+
+@app.command(sort_key=10)
+def cancel(id: Id, /, *, common: Common = DEFAULTS) -> int:
+    """End a campaign's processes and jobs. What has finished is kept."""
+    from simwright import api
+    from simwright.interfaces import terminal
+
+    campaign = api.cancel(id, workspace=common.workspace)
+    terminal.emit(campaign, common.json, lambda campaign: print(f"{campaign.id}: {campaign.status}"))
+    return 0
+
+
+@app.command(sort_key=11)
+def export(
+    id: Id,
+    /,
+    *,
+    to: Annotated[Path | None, Parameter(name=("--to", "-o"), help="A .zip file, or a new folder.")] = None,
+    common: Common = DEFAULTS,
+) -> int:
+    """Write a campaign as an RO-Crate, without keys or licensed files."""
+    from simwright import api
+    from simwright.interfaces import terminal
+
+    terminal.emit(api.export(id, to=to, workspace=common.workspace), common.json, terminal.show_export)
+    return 0
+
+
+@app.command(sort_key=12)
 def problems(
     kind: Annotated[str | None, Parameter(help="Describe this problem's fields.")] = None,
     /,
@@ -188,13 +253,45 @@ def problems(
     return 0
 
 
+engines_app = App(name="engines", sort_key=13)
+app.command(engines_app)
+
+
+@engines_app.default
+def engines(
+    name: Annotated[str | None, Parameter(help="Only this engine.")] = None,
+    /,
+    *,
+    probe: Annotated[bool, Parameter(help="Also try again those that have passed before.")] = False,
+    common: Common = DEFAULTS,
+) -> int:
+    """List the solvers, or install one."""
+    from simwright import api
+    from simwright.interfaces import terminal
+
+    terminal.emit(api.engines(name, probe=probe), common.json, terminal.show_engines)
+    return 0
+
+
+@engines_app.command
+def install(name: Annotated[str, Parameter(help="The engine.")], /, *, common: Common = DEFAULTS) -> int:
+    """Install an open solver in an environment of its own."""
+    from simwright import api
+    from simwright.interfaces import progress, terminal
+
+    with progress.install_bar() as on_progress:
+        entry = api.install_engine(name, on_progress=on_progress)
+    terminal.emit(entry, common.json, lambda entry: terminal.show_engines([entry]))
+    return int(entry.status != "ready")
+
+
 def main() -> None:
     arguments = sys.argv[1:]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
         status = 130
     except BrokenPipeError:
         sys.stdout = None

@@ -1,9 +1,9 @@
 """What the CLI prints. Data goes to stdout and progress to stderr; users' text is never read as markup."""
 
+import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic_core import to_json
@@ -12,24 +12,26 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from simwright.core.campaign import Campaign, Event
-from simwright.core.catalogue import ProblemEntry
-from simwright.core.errors import NeedsAnswer, Question
+from simwright.core.campaign import Campaign, Event, Summary
+from simwright.core.catalogue import EngineEntry, ProblemEntry
+from simwright.core.errors import NeedsAnswer, Question, explain
 from simwright.core.plan import Plan
 from simwright.report import tables
+from simwright.store.crates import Export
 from simwright.store.files import plan_text
 
 _COLOURS = {"verified": "green", "unverified": "yellow", "refuted": "red", "failed": "red", "passed": "green"}
 _MOST_ROWS = 24
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def _console(stderr: bool = False) -> Console:
+def console(stderr: bool = False) -> Console:
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else 160
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
 
 
 def _say(*parts: str | tuple[str, str], stderr: bool = False) -> None:
-    _console(stderr).print(Text.assemble(*parts), soft_wrap=True)
+    console(stderr).print(Text.assemble(*parts), soft_wrap=True)
 
 
 def _table(rows: Sequence[Sequence[str]]) -> None:
@@ -38,7 +40,7 @@ def _table(rows: Sequence[Sequence[str]]) -> None:
         table.add_column(Text(heading), overflow="fold", no_wrap=heading == "id")
     for row in rows[1:]:
         table.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in row))
-    _console().print(table)
+    console().print(table)
 
 
 def emit(data: Any, as_json: bool, show: Callable[[Any], None]) -> None:
@@ -48,33 +50,12 @@ def emit(data: Any, as_json: bool, show: Callable[[Any], None]) -> None:
         show(data)
 
 
-@contextmanager
-def progress_bars() -> Iterator[Callable[[Event], None]]:
-    """A live bar for each run on a terminal, and a line for each outcome elsewhere."""
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    console = _console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    tasks: dict[str | None, Any] = {}
-
-    def on_event(event: Event) -> None:
-        if event.kind == "queued":
-            tasks[event.run] = bars.add_task(event.text, total=1, start=False, visible=len(tasks) < 12)
-        elif event.kind == "started":
-            bars.reset(tasks[event.run], visible=True)
-        elif event.kind == "progress":
-            bars.update(tasks[event.run], completed=event.progress)
-        elif event.kind in ("finished", "failed") and event.run in tasks:
-            bars.update(tasks[event.run], completed=1, visible=len(tasks) <= 12)
-        if event.kind == "repaired" or (event.kind in ("finished", "failed") and not console.is_terminal):
-            console.print(f"{event.run}: {event.kind}. {event.text}".strip(), soft_wrap=True)
-
-    if console.is_terminal:
-        with bars:
-            yield on_event
-    else:
-        yield on_event
+def agrees(question: str) -> bool:
+    """False where nobody can be asked."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def show_questions(questions: Sequence[Question], stderr: bool = False) -> None:
@@ -89,8 +70,9 @@ def show_error(error: Exception, as_json: bool) -> None:
         asked = {"status": "question", "questions": error.questions}
         emit(asked, as_json, lambda _: show_questions(error.questions, stderr=True))
         return
-    _say(("Error: ", "bold red"), str(error), stderr=True)
-    emit({"status": "failed", "error": str(error)}, as_json, lambda _: None)
+    text = " ".join([explain(error), *getattr(error, "__notes__", ())])
+    _say(("Error: ", "bold red"), text, stderr=True)
+    emit({"status": "failed", "error": text}, as_json, lambda _: None)
 
 
 def show_campaign(campaign: Campaign, checks: bool = False) -> None:
@@ -120,7 +102,9 @@ def show_campaign(campaign: Campaign, checks: bool = False) -> None:
     for run in [run for run in campaign.runs if run.failure][:_MOST_ROWS]:
         _say((f"{run.id} failed: ", "bold red"), str(run.failure))
     if campaign.status != "finished":
-        _say(("Status: ", "bold"), campaign.status)
+        _say(("Status: ", "bold"), campaign.status, f". {campaign.error}" if campaign.error else "")
+        verbs = ("logs --follow", "resume", "cancel") if campaign.status == "running" else ("resume",)
+        _say(("Next: ", "bold"), " | ".join(f"simwright {verb} {shlex.quote(campaign.id)}" for verb in verbs))
     _say(("Report: ", "bold"), campaign.report) if campaign.report else _say(("Folder: ", "bold"), campaign.folder)
 
 
@@ -133,24 +117,53 @@ def show_plan(plan: Plan) -> None:
     print(plan_text(plan), end="")
 
 
-def show_list(rows: Sequence[dict[str, Any]]) -> None:
-    if not rows:
-        _say('No campaigns yet. Start one with: simwright run "..."')
+def show_list(found: Sequence[Summary], searched: bool) -> None:
+    """Plain columns, since a table of thousands of rows takes seconds to lay out."""
+    if not found:
+        _say("No campaign fits." if searched else 'No campaigns yet. Start one with: simwright run "..."')
         return
-    _table(
-        [
-            ["id", "status", "verdict", "request"],
-            *([r["id"], r["status"], r["verdict"] or "", r["request"]] for r in rows),
-        ]
-    )
+    rows = [("id", "status", "verdict", "request"), *((e.id, e.status, e.verdict or "", e.request) for e in found)]
+    widths = [max(len(row[column]) for row in rows) for column in range(3)]
+    lines = ("  ".join([*map(str.ljust, row, widths), _CONTROL.sub(" ", row[3])]) for row in rows)
+    most = console().width if sys.stdout.isatty() else None
+    print("\n".join(line[:most] for line in lines))
+
+
+def show_engines(entries: Sequence[EngineEntry]) -> None:
+    rows = [["engine", "status", "version", "from", "probe", "solves"]]
+    for entry in entries:
+        probe = (
+            f"passed {entry.probed_at:%Y-%m-%d}"
+            if entry.probed_at
+            else "failed"
+            if entry.status == "broken"
+            else "not run"
+        )
+        rows.append(
+            [entry.name, entry.status, entry.version or "-", entry.source or "-", probe, ", ".join(entry.solves)]
+        )
+    _table(rows)
+    for entry in entries:
+        if entry.detail:
+            _say((f"{entry.name}: ", "bold"), entry.detail)
+
+
+def show_export(made: Export) -> None:
+    for heading, names in (("Left out: ", made.withheld), ("A key was removed from: ", made.masked)):
+        if names:
+            _say((heading, "bold"), ", ".join(names[:20]) + ", ..." * (len(names) > 20), stderr=True)
+    print(made.path)
+
+
+def show_event(event: Event, stderr: bool = False) -> None:
+    text = " ".join(filter(None, [event.run, "|" if event.kind == "log" else event.kind, event.text]))
+    line = f"{event.time:%H:%M:%S} {event.role:<9} {_CONTROL.sub(' ', text)}"
+    print(line, file=sys.stderr if stderr else sys.stdout, flush=True)
 
 
 def show_logs(logs: dict[str, Any]) -> None:
     for event in logs["events"]:
-        _say(
-            (f"{event.time:%H:%M:%S} {event.role:<9} ", "dim"),
-            " ".join(filter(None, [event.run, event.kind, event.text])),
-        )
+        show_event(event)
     for run, lines in logs["runs"].items():
         _say((f"\n{run}/run.log\n", "bold"), "\n".join(lines))
 

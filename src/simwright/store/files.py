@@ -1,9 +1,12 @@
 """Reading and writing the files of a workspace."""
 
+import fcntl
 import os
 import re
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,34 @@ def write_atomically(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path, wait: float = 0) -> Iterator[int]:
+    """Hold a lock, which ends with the last process that has this descriptor. Raises BlockingIOError."""
+    descriptor, deadline = os.open(path, os.O_RDWR | os.O_CREAT, 0o666), time.monotonic() + wait
+    try:
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.02)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def is_locked(path: Path) -> bool:
+    """It writes nothing, and does not shut out others who ask."""
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def tail(path: Path, size: int = 16_384) -> str:
@@ -92,7 +123,15 @@ def read_plan(path: Path) -> Plan:
 
 
 def describe(failure: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, e['loc'])) or 'top level'}: {e['msg']}" for e in failure.errors()[:5])
+    def reason(error: Any) -> str:
+        return (
+            "there is no such key" if error["type"] == "extra_forbidden" else error["msg"].removeprefix("Value error, ")
+        )
+
+    places = [[str(part) for part in error["loc"] if "[" not in str(part)] for error in failure.errors()]
+    return "; ".join(
+        f"{'.'.join(at) or 'top level'}: {reason(e)}" for at, e in zip(places[:5], failure.errors(), strict=False)
+    )
 
 
 def plan_text(plan: Plan) -> str:

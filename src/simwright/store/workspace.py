@@ -3,60 +3,74 @@
 import json
 import os
 import shutil
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from simwright.core.campaign import Campaign, Event
+from simwright.core.campaign import Campaign, Event, Run
 from simwright.core.errors import InputError
 from simwright.core.plan import Plan
-from simwright.store.files import plan_text, read_plan, slug, with_paths, write_atomically
+from simwright.store.files import is_locked, locked, plan_text, read_plan, slug, tail, with_paths, write_atomically
 
 Listener = Callable[[Event], None]
-RECORD = "campaign.json"
+RECORD, RUN_RECORD, EVENTS, LOCK = "campaign.json", "record.json", "events.jsonl", ".lock"
+FORMAT = Campaign.model_fields["format"].default
+
+
+class Busy(InputError):
+    """Another driver owns the campaign."""
 
 
 class CampaignFolder:
     def __init__(self, path: Path, listener: Listener | None = None) -> None:
-        self.path, self._listener = path.resolve(), listener
-        self._log_lock = threading.Lock()
+        self.path, self.listener = path.resolve(), listener
 
     @contextmanager
-    def locked(self, wait: float = 1.0) -> Iterator[None]:
-        """One driver owns a campaign. The lock ends with its process."""
-        try:
-            lock = FileLock(self.path / ".lock").acquire(timeout=wait)
-        except Timeout:
-            raise InputError(f"{self.path.name} is still running. Try again when it has finished.") from None
-        with lock:
-            yield
+    def locked(self, wait: float = 1.0) -> Iterator[int]:
+        """One driver owns a campaign. Yields the lock's descriptor, which a detached driver inherits."""
+        with ExitStack() as stack:
+            try:
+                lock = stack.enter_context(locked(self.path / LOCK, wait))
+            except BlockingIOError:
+                raise Busy(f"{self.path.name} is still running. `simwright resume` waits for it.") from None
+            if not tail(self.path / EVENTS, 1).endswith("\n"):
+                self._drop_half_a_line()
+            yield lock
+
+    def _drop_half_a_line(self) -> None:
+        with suppress(FileNotFoundError), (self.path / EVENTS).open("r+b") as log:
+            log.truncate(log.read().rfind(b"\n") + 1)
+
+    @property
+    def is_live(self) -> bool:
+        return is_locked(self.path / LOCK)
+
+    @property
+    def plan_is_newer(self) -> bool:
+        """Than the record: it may have been edited."""
+        return (self.path / "plan.yaml").stat().st_mtime > (self.path / RECORD).stat().st_mtime
 
     def load(self) -> Campaign:
         campaign = self._read()
-        if campaign.status == "running":
-            with suppress(InputError, OSError), self.locked(wait=0):
-                campaign = self._read()
-                if campaign.status == "running":
-                    campaign.status = "interrupted"
+        # Read once more, since the driver may have finished in between.
+        if campaign.status == "running" and not self.is_live and (campaign := self._read()).status == "running":
+            campaign.stop("interrupted")
         return campaign
 
     def _read(self) -> Campaign:
         try:
             stored = json.loads((self.path / RECORD).read_bytes())
-            if stored["format"] > Campaign.model_fields["format"].default:
+            if stored["format"] > FORMAT:
                 raise ValueError("a newer Simwright wrote it")
             campaign = Campaign.model_validate(stored)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{self.path / RECORD} cannot be read: {str(error).splitlines()[0]}") from None
         campaign.id, campaign.folder = self.path.name, str(self.path)
-        campaign.report = campaign.report and str(self.path / campaign.report)
+        campaign.report = campaign.report and str(self.path / Path(campaign.report).name)
         for run in campaign.runs:
-            run.folder = str(self.path / run.folder)
+            run.folder = os.path.normpath(self.path / run.folder)
         return campaign
 
     def save(self, campaign: Campaign) -> None:
@@ -65,6 +79,17 @@ class CampaignFolder:
         report = campaign.report and Path(campaign.report).name
         relative = campaign.model_copy(update={"folder": ".", "report": report, "runs": runs})
         write_atomically(self.path / RECORD, relative.model_dump_json(indent=1))
+
+    def save_run(self, run: Run) -> None:
+        """A folder from elsewhere, which is only being judged, is left untouched."""
+        if run.folder.startswith(f"{self.path}{os.sep}") and Path(run.folder).is_dir():
+            write_atomically(Path(run.folder, RUN_RECORD), run.model_dump_json(indent=1, exclude={"folder"}))
+
+    def load_run(self, folder: str) -> Run | None:
+        try:
+            return Run.model_validate({**json.loads(Path(folder, RUN_RECORD).read_bytes()), "folder": folder})
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
 
     def load_plan(self) -> Plan:
         if not (self.path / "plan.yaml").exists():
@@ -89,18 +114,21 @@ class CampaignFolder:
 
     def log(self, role: str, kind: str, text: str = "", run: str | None = None, progress: float | None = None) -> None:
         event = Event(time=datetime.now().astimezone(), role=role, kind=kind, text=text, run=run, progress=progress)
-        with self._log_lock:
-            with (self.path / "events.jsonl").open("a", encoding="utf-8") as log:
-                log.write(event.model_dump_json(exclude_defaults=True) + "\n")
-            if self._listener:
-                self._listener(event)
+        with (self.path / EVENTS).open("a", encoding="utf-8") as log:
+            log.write(event.model_dump_json(exclude_defaults=True) + "\n")
+        if self.listener:
+            self.listener(event)
 
-    def events(self) -> list[Event]:
-        path, events = self.path / "events.jsonl", []
-        for line in path.read_bytes().splitlines() if path.exists() else []:
-            with suppress(ValueError):  # a driver that was killed may leave half a line
-                events.append(Event.model_validate_json(line))
-        return events
+    def events(self, offset: int = 0) -> tuple[list[Event], int]:
+        """The whole lines from this byte on, and the byte after them."""
+        events = []
+        with suppress(FileNotFoundError), (self.path / EVENTS).open("rb") as log:
+            log.seek(offset)
+            for line in (line for line in log if line.endswith(b"\n")):
+                offset += len(line)
+                with suppress(ValueError):
+                    events.append(Event.model_validate_json(line))
+        return events, offset
 
 
 class Workspace:
@@ -108,9 +136,7 @@ class Workspace:
         self.path = Path(path or os.environ.get("SIMWRIGHT_WORKSPACE") or "simwright-workspace").expanduser().resolve()
         self._listener = listener
 
-    def create(self, request: str) -> tuple[CampaignFolder, Campaign]:
-        now = datetime.now().astimezone()
-        stem = f"{now:%Y%m%d-%H%M%S}-{slug(request.lower().replace('.', ' '), 32) or 'campaign'}"
+    def new_folder(self, stem: str) -> Path:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             for copy in count(1):
@@ -120,24 +146,43 @@ class Workspace:
                     break
         except OSError as error:
             raise InputError(f"The workspace {self.path} cannot be written: {error.strerror}.") from None
-        campaign = Campaign(id=path.name, request=request, created=now, folder=str(path))
-        return CampaignFolder(path, self._listener), campaign
+        return path
 
-    def folders(self) -> list[CampaignFolder]:
-        """Newest first."""
-        paths = [record.parent for record in self.path.glob(f"*/{RECORD}")]
-        paths.sort(key=lambda path: (path.name[:15], (path / RECORD).stat().st_mtime_ns), reverse=True)
-        return [CampaignFolder(path, self._listener) for path in paths]
+    @contextmanager
+    def create(self, request: str) -> Iterator[tuple[CampaignFolder, Campaign]]:
+        """The folder is removed again if no record gets saved in it."""
+        now = datetime.now().astimezone()
+        path = self.new_folder(f"{now:%Y%m%d-%H%M%S}-{slug(request.lower().replace('.', ' '), 32) or 'campaign'}")
+        try:
+            yield (
+                CampaignFolder(path, self._listener),
+                Campaign(id=path.name, request=request, created=now, folder=str(path)),
+            )
+        finally:
+            if not (path / RECORD).exists():
+                shutil.rmtree(path, ignore_errors=True)
+
+    def names(self) -> list[str]:
+        """Of the campaigns, newest first. Those of one second are in the order of their last change."""
+        found = []
+        for name in os.listdir(self.path) if self.path.is_dir() else []:  # noqa: PTH208 (pathlib is slow for thousands)
+            with suppress(OSError):
+                found.append((name[:15], os.stat(f"{self.path}/{name}/{RECORD}").st_mtime_ns, name))  # noqa: PTH116
+        return [name for *_, name in sorted(found, reverse=True)]
 
     def open(self, name: str | Path) -> CampaignFolder:
-        """By id, by a part of one id, by its folder's path, or "last"."""
+        """By id, by a part of one id, by its folder's path, by the path of its export, or "last"."""
         for path in (self.path / name, Path(name)):
             if os.path.isfile(path / RECORD):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
                 return CampaignFolder(path, self._listener)
-        folders = self.folders()
-        matches = folders[:1] if name == "last" else [f for f in folders if str(name) and str(name) in f.path.name]
+        if str(name).lower().endswith(".zip") and os.path.isfile(name):  # noqa: PTH113
+            from simwright.store.crates import unpack
+
+            return CampaignFolder(unpack(Path(name), self), self._listener)
+        names = self.names()
+        matches = names[:1] if name == "last" else [each for each in names if str(name) and str(name) in each]
         if len(matches) > 1:
-            raise InputError(f"'{name}' fits several campaigns: {', '.join(f.path.name for f in matches[:5])}.")
+            raise InputError(f"'{name}' fits several campaigns: {', '.join(matches[:5])}.")
         if not matches:
             raise InputError(f"There is no campaign '{name}' in {self.path}. `simwright list` shows them.")
-        return matches[0]
+        return CampaignFolder(self.path / matches[0], self._listener)

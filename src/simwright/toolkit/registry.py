@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from simwright.core.engine import Engine
-from simwright.core.errors import NeedsAnswer, Question
+from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.problem import Problem
 
 LOG = logging.getLogger("simwright")
@@ -46,6 +46,13 @@ def problem(kind: object) -> type[Problem]:
         said = "The problem has no kind" if kind is None else f"There is no problem of kind '{kind}'"
         raise NeedsAnswer(Question(field="kind", text=f"{said}. The kinds are: {', '.join(known)}.", options=[*known]))
     return known[kind]
+
+
+def engine_named(name: str) -> Engine:
+    known = {engine.name: engine for engine in engines()}
+    if name.lower() not in known:
+        raise InputError(f"There is no engine '{name}'. The engines are: {', '.join(known)}.")
+    return known[name.lower()]
 
 
 def engine(kind: str, name: object = None) -> Engine:

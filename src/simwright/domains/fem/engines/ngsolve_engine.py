@@ -5,6 +5,7 @@ import json
 import math
 from importlib.metadata import version
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from simwright.core.engine import Command, Cost, Engine, Failure
@@ -26,6 +27,14 @@ def _gentler(problem: FiniteElementProblem) -> dict[str, Any]:
 class NGSolveEngine(Engine):
     name = "ngsolve"
     solves = tuple(problem.kind for problem in PROBLEMS)
+    trial = MappingProxyType(
+        {
+            "kind": "poisson",
+            "geometry": {"shape": "rectangle", "size": [1, 1]},
+            "source": 1,
+            "conditions": [{"at": "all", "value": 0}],
+        }
+    )
     failures = (
         Failure(
             "collapse",

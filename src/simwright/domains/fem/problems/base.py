@@ -177,6 +177,9 @@ class FiniteElementProblem(Problem):
 
         return posedness.objections(self)
 
+    def agreement(self) -> float:
+        return 2 * (self.tolerance or 0)
+
     def notes(self) -> list[str]:
         from simwright.domains.fem.problems import posedness
 

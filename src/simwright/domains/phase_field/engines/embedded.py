@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from simwright import __version__
@@ -28,6 +29,7 @@ def _shorter_steps(problem: GrainGrowth) -> dict[str, Any]:
 class EmbeddedEngine(Engine):
     name = "simwright-pf"
     solves = (GrainGrowth.kind,)
+    trial = MappingProxyType({"kind": GrainGrowth.kind, "grains": 6, "size": "400 nm", "duration": "500 ns"})
     failures = (
         Failure("diverged", "no longer finite", "The solution diverged.", _shorter_steps),
         Failure("refused", r"\*\*\* ERROR \*\*\*\n(.*)", r"The solver stopped: \1"),

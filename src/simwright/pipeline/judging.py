@@ -1,31 +1,30 @@
-"""Drives a campaign through the roles: Writer, Runner, Reviewer, Analyst, Skeptic, report."""
+"""From the findings of a plan's runs to a verdict and a report."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from simwright.agents import analyst, architect, reviewer, runner, skeptic, writer
+from simwright.agents import agreement, analyst, architect, skeptic, writer
 from simwright.agents.architect import Job
+from simwright.agents.reviewer import after_repairs
 from simwright.core.campaign import Campaign, Run, SeriesRecord, StepRecord, label
 from simwright.core.errors import InputError, OutputError
 from simwright.core.findings import Check, Findings, Result, worst
 from simwright.core.plan import Plan, Step
 from simwright.core.problem import Figure, Solved
 from simwright.core.study import Changes, Outcome
-from simwright.execution.local import LocalPool
 from simwright.report import write_report
-from simwright.store.files import write_atomically
 from simwright.store.workspace import CampaignFolder
 
 
-class _Driver:
+class Driver:
     """Takes the steps of a plan to a verdict and a report. Subclasses say where a run's findings come from."""
 
     def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan) -> None:
         self.folder, self.plan = folder, plan
-        self.campaign = campaign.model_copy(update={"steps": [], "checks": [], "runs": [], "questions": []})
+        self.campaign = campaign.model_copy(update={"runs": []})
+        self.campaign.restart()
         self._names: set[str] = set()
 
     def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
@@ -37,9 +36,10 @@ class _Driver:
         finished = sum(run.status == "finished" for run in campaign.runs)
         campaign.status = "finished" if finished == len(campaign.runs) else "partial" if finished else "failed"
         campaign.verdict = worst(step.verdict or "unverified" for step in campaign.steps)
-        campaign.report = str(write_report(self.folder.path, campaign, figures))
-        self.folder.save(campaign)
+        report = write_report(self.folder.path, campaign, figures)
         self.folder.log("skeptic", "verdict", campaign.verdict)
+        campaign.report = str(report)
+        self.folder.save(campaign)
         return campaign
 
     def _evaluate(self, step: Step, points: Sequence[Changes]) -> list[Outcome]:
@@ -55,7 +55,7 @@ class _Driver:
         self.campaign.runs += runs
         outcomes = []
         for point, run, job, findings in zip(points, runs, jobs, self.obtain(runs, jobs), strict=True):
-            problem = _after_repairs(job, run).setup.problem
+            problem = after_repairs(job, run).setup.problem
             outcomes.append(Outcome(point, run, Solved(label(run.varied), problem, findings) if findings else None))
         return outcomes
 
@@ -68,6 +68,11 @@ class _Driver:
         series, records = [s for s, _ in analysed], [r for _, r in analysed]
         parts = {o.run.id: o.solved.findings for o in outcomes if o.solved}
         headline = list(dict.fromkeys([*kind.headline, *(name for part in parts.values() for name in part.headline)]))
+        for field, group in study.series(readable):
+            solved = [outcome.solved for outcome in group if outcome.solved]
+            for point in solved if field == "engine" and len({o.run.engine for o in group}) == len(group) else []:
+                others = [other for other in solved if other is not point]
+                point.findings.checks.append(agreement.compare(point, others, [*headline, *step.outputs]))
         if conclusion := study.conclude(readable):
             parts = {run: Findings(checks=[c for c in part.checks if not c.covers]) for run, part in parts.items()}
         across = [(each.label, each.findings) for each in series] + ([("", conclusion)] if conclusion else [])
@@ -104,12 +109,13 @@ class _Driver:
         own = study.figures(conclusion) if conclusion else []
         return [*own, *kind.figures(points[-1:] if conclusion else points, series)] if points else []
 
-    def _conclude(self, run: Run, findings: Findings | None, failure: str | None = None) -> Findings | None:
+    def conclude(
+        self, run: Run, findings: Findings | None, failure: str | None = None, event: str | None = None
+    ) -> Findings | None:
         run.status, run.failure = "finished" if findings else "failed", failure
         run.results = findings.results if findings else {}
-        if Path(run.folder).is_relative_to(self.folder.path) and Path(run.folder).is_dir():
-            write_atomically(Path(run.folder, "record.json"), run.model_dump_json(indent=1, exclude={"folder"}))
-        self.folder.log("analyst" if findings else "reviewer", run.status, failure or "", run.id)
+        self.folder.save_run(run)
+        self.folder.log("analyst" if findings else "reviewer", event or run.status, failure or "", run.id)
         return findings
 
 
@@ -122,62 +128,7 @@ def _placed(check: Check, step: Step, run: str | None, series: str = "") -> Chec
     return check.model_copy(update={"step": step.name, "run": run, "detail": detail})
 
 
-def _after_repairs(job: Job, run: Run) -> Job:
-    for repair in run.repairs:
-        job = replace(job, setup=job.setup.adjusted(repair.changes, repair.cause) or job.setup)
-    return job
-
-
-class _Executing(_Driver):
-    def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan, pool: LocalPool) -> None:
-        super().__init__(folder, campaign, plan)
-        self._pool = pool
-
-    def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
-        self.folder.save(self.campaign)
-        for run in runs:
-            self.folder.log("runner", "queued", run.label, run.id)
-        costs = [job.engine.cost(job.setup.problem) for job in jobs]
-        at_once, threads = self._pool.share(len(jobs), min(cost.memory for cost in costs))
-        # Longest first, so that the cores finish together.
-        order = sorted(range(len(jobs)), key=lambda i: -costs[i].work)
-        slots = ThreadPoolExecutor(at_once)
-        try:
-            futures = {i: slots.submit(self._attempt, runs[i], jobs[i], threads) for i in order}
-            return [futures[i].result() for i in range(len(jobs))]
-        except BaseException:
-            self._pool.close()
-            raise
-        finally:
-            slots.shutdown(cancel_futures=True)
-
-    def _attempt(self, run: Run, job: Job, threads: int) -> Findings | None:
-        log = partial(self.folder.log, run=run.id)
-        native = writer.write_run(job, Path(run.folder))
-        while True:
-            log("runner", "started", f"{native.name} on {job.engine.name}, threads: {threads}")
-            status = runner.execute(job, native, self._pool, threads, lambda x: log("runner", "progress", progress=x))
-            findings, diagnosis = self._review(job, native, status)
-            again = diagnosis and run.attempts < reviewer.MOST_ATTEMPTS and reviewer.amended(job, diagnosis)
-            if not (again and diagnosis):
-                return self._conclude(run, findings, diagnosis.cause if diagnosis and not findings else None)
-            job = again
-            run.repairs.append(reviewer.rewrite(job, native, run.attempts, diagnosis))
-            run.attempts += 1
-            log("reviewer", "repaired", f"{diagnosis.cause} Trying again with {dict(diagnosis.changes)}.")
-
-    @staticmethod
-    def _review(job: Job, native: Path, status: int) -> tuple[Findings | None, reviewer.Diagnosis | None]:
-        if status != 0:
-            return None, reviewer.diagnose(job, native.parent, status)
-        try:
-            findings = analyst.analyse_run(job, native)
-        except OutputError as error:
-            return None, reviewer.Diagnosis(f"The solver reported success, but {error}.")
-        return findings, skeptic.cure(findings)
-
-
-class _Rereading(_Driver):
+class _Rereading(Driver):
     def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan) -> None:
         super().__init__(folder, campaign, plan)
         self._earlier = iter(campaign.runs)
@@ -188,37 +139,23 @@ class _Rereading(_Driver):
     def _reread(self, run: Run, job: Job) -> Findings | None:
         earlier = next(self._earlier, run)
         run.folder, run.attempts, run.repairs = earlier.folder, earlier.attempts, earlier.repairs
+        run.key, run.ticket = earlier.key, earlier.ticket
         try:
             folder = Path(run.folder)
             native = job.engine.find_input(folder / job.native.name if job.native else folder)
             if native is None:
                 raise OutputError(f"{run.id} has no input file")
-            return self._conclude(run, analyst.analyse_run(_after_repairs(job, run), native))
+            return self.conclude(run, analyst.analyse_run(after_repairs(job, run), native))
         except OutputError as error:
             if earlier.status != "finished":
-                return self._conclude(run, None, earlier.failure or f"The run did not finish: {error}.")
-            return self._conclude(run, Findings(checks=[skeptic.unreadable(error)]))
-
-
-def execute(folder: CampaignFolder, campaign: Campaign, plan: Plan, cores: int | None) -> Campaign:
-    """Run a completed plan. The caller holds the folder's lock."""
-    pool, plan = LocalPool(cores), folder.save_plan(plan)
-    driver = _Executing(folder, campaign.model_copy(update={"status": "running"}), plan, pool)
-    folder.log("architect", "planned", plan.request)
-    try:
-        return driver.drive()
-    except BaseException as error:
-        driver.campaign.status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
-        for run in driver.campaign.runs:
-            run.status = "interrupted" if run.status == "running" else run.status
-        folder.save(driver.campaign)
-        raise
-    finally:
-        pool.close()
+                return self.conclude(run, None, earlier.failure or f"The run did not finish: {error}.")
+            return self.conclude(run, Findings(checks=[skeptic.unreadable(error)]))
 
 
 def rejudge(folder: CampaignFolder, campaign: Campaign, plan: Plan) -> Campaign:
     """Read the native output again and judge it anew. The caller holds the folder's lock."""
+    if campaign.status in ("interrupted", "cancelled"):
+        raise InputError(f"{campaign.id} was {campaign.status}. Finish it first: simwright resume {campaign.id}")
     if not campaign.runs:
         raise InputError(f"{campaign.id} has no runs to verify.")
     return _Rereading(folder, campaign, plan).drive()

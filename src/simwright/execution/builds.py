@@ -1,0 +1,154 @@
+"""Where an external engine's program is, and the shell lines that start it."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from simwright.core.engine import Engine, Package, Program
+from simwright.core.errors import InputError, MissingEngine
+from simwright.execution.arrays import load_modules
+from simwright.store.settings import EngineSettings, engines_folder, load_settings, settings_file
+
+RECEIPT = "simwright.json"
+"""In an installed engine's folder: the version, and when its probe passed."""
+PROBE_SECONDS = 300
+_ACTIVATE = """if [ -d "$prefix" ]; then
+  export CONDA_PREFIX="$prefix" PATH="$prefix/bin:$PATH" PYTHONNOUSERSITE=1
+  unset PYTHONPATH PYTHONHOME
+  for script in "$prefix"/etc/conda/activate.d/*.sh; do [ ! -f "$script" ] || . "$script" >/dev/null; done
+fi"""
+# Simwright shares out the cores, so Open MPI must not pin every run to the first ones, nor refuse a container's root.
+_OPEN_MPI = """if [ -z "$SLURM_JOB_ID" ]; then
+  export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_rmaps_base_oversubscribe=1
+  export PRTE_MCA_hwloc_default_binding_policy=none PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+fi
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"""
+# Spelt out for the shell, so that a copied run.sh finds the engine on another machine.
+_ENGINES = '"${SIMWRIGHT_ENGINES:-${XDG_DATA_HOME:-$HOME/.local/share}/simwright/engines}"'
+
+
+class ProbeFailed(InputError):
+    """The program is there, or was said to be, but does not work."""
+
+
+@dataclass(frozen=True)
+class Build:
+    source: Literal["embedded", "settings", "installed", "PATH", "missing"]
+    version: str = ""
+    program: str = ""
+    setup: tuple[str, ...] = ()
+    """Shell lines that make its environment."""
+    launcher: tuple[str, ...] = ()
+
+    def shell(self, program: Program) -> str:
+        lines = [*self.setup, 'export OMP_NUM_THREADS="${SIMWRIGHT_THREADS:-1}"']
+        command = shlex.join([self.program, *program.arguments])
+        if program.mpi:
+            launcher = (
+                '"$SIMWRIGHT_RANKS"'.join(shlex.quote(p) if p else "" for p in w.split("{ranks}"))
+                for w in self.launcher
+            )
+            lines += [_OPEN_MPI, f'[ "${{SIMWRIGHT_RANKS:-1}}" = 1 ] || exec {" ".join(launcher)} {command}']
+        return "\n".join([*lines, f"exec {command}"])
+
+
+def activation(prefix: Path) -> tuple[str, ...]:
+    return f"prefix={shlex.quote(str(prefix))}", _ACTIVATE
+
+
+def run_shell(script: str, seconds: float | None = None) -> str:
+    """Its output. Raises ProbeFailed with the last line of it."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            done = subprocess.run(
+                ["bash", "-c", script], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT, text=True, errors="replace", timeout=seconds,
+            )  # fmt: skip
+        except subprocess.TimeoutExpired:
+            raise ProbeFailed(f"it did not finish in {seconds} s") from None
+    if done.returncode:
+        raise ProbeFailed(done.stdout.strip().rpartition("\n")[2][:300] or f"it ended with status {done.returncode}")
+    return done.stdout
+
+
+def probe(build: Build, package: Package) -> str:
+    """Make the program do real work, and return its version."""
+    found = re.search(package.version, run_shell(build.shell(Program(package.probe)), PROBE_SECONDS))
+    if not found:
+        raise ProbeFailed("it did not print its version")
+    return found[1]
+
+
+@cache
+def _probed_once(build: Build, package: Package) -> str:
+    return probe(build, package)
+
+
+def intended(engine: Engine, on_cluster: bool = False) -> Build:
+    """The build that the settings name, or else the one that Simwright installs, whether or not it is there."""
+    if engine.package is None:
+        return Build("embedded", engine.version())
+    settings = load_settings()
+    own = settings.engines.get(engine.name, EngineSettings())
+    launcher = own.launcher or (on_cluster and settings.slurm.launcher) or settings.launcher
+    variables = tuple(f"export {name}={shlex.quote(value)}" for name, value in own.environment.items())
+    if not (own.program or own.prefix or own.modules):
+        setup = f"prefix={_ENGINES}/{shlex.quote(engine.name)}", _ACTIVATE, *variables
+        return Build("missing", "", engine.package.program, setup, launcher)
+    setup = *_modules(own.modules), *(activation(own.prefix) if own.prefix else ()), *variables
+    return Build("settings", "", str(own.program or engine.package.program), setup, launcher)
+
+
+def _modules(modules: Sequence[str]) -> list[str]:
+    return ["type module >/dev/null 2>&1 || . /etc/profile", *load_modules(modules)] if modules else []
+
+
+def find(engine: Engine, on_cluster: bool = False) -> Build:
+    """From the settings, Simwright's own installation or the PATH, in that order. Raises ProbeFailed for the first."""
+    build, package = intended(engine, on_cluster), engine.package
+    if package is None:
+        return build
+    if build.source == "settings":
+        try:
+            return replace(build, version=_probed_once(build, package))
+        except ProbeFailed as error:
+            raise ProbeFailed(
+                f"The build of {engine.name} that {settings_file()} names does not work: {error}"
+            ) from None
+    if (receipt := engines_folder() / engine.name / RECEIPT).is_file():
+        return replace(build, source="installed", version=json.loads(receipt.read_bytes())["version"])
+    if path := shutil.which(package.program):
+        on_path = replace(build, source="PATH", program=path, setup=build.setup[2:])
+        try:
+            return replace(on_path, version=_probed_once(on_path, package))
+        except ProbeFailed:
+            pass  # any python3 is on the PATH, whether or not it has this engine
+    return build
+
+
+def can_install(engine: Engine) -> bool:
+    return bool(engine.package and (engine.package.conda or engine.package.pypi))
+
+
+def how_to_get(engine: Engine) -> str:
+    assert engine.package
+    own = f"put its {engine.package.program} on the PATH, or name it under [engines.{engine.name}] in {settings_file()}"
+    if not can_install(engine):
+        return f"It has no open package. Build it, and {own}."
+    size = f" ({engine.package.size})" if engine.package.size else ""
+    return f"Run `simwright engines install {engine.name}`{size}. For your own build, {own}."
+
+
+def require(engine: Engine, on_cluster: bool = False) -> Build:
+    if (build := find(engine, on_cluster)).source != "missing":
+        return build
+    text = f"{engine.name} is not installed. {how_to_get(engine)}"
+    raise MissingEngine(engine.name, text) if can_install(engine) else InputError(text)

@@ -1,0 +1,105 @@
+"""Installs an engine from conda-forge and PyPI into an environment of its own.
+
+An environment cannot be moved, so it is built under a hidden name, and a link gives it the engine's name once its probe
+has passed.
+"""
+
+import asyncio
+import json
+import secrets
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from simwright.core.engine import Engine
+from simwright.core.errors import InputError
+from simwright.execution.builds import (
+    RECEIPT,
+    Build,
+    ProbeFailed,
+    activation,
+    can_install,
+    how_to_get,
+    probe,
+    run_shell,
+)
+from simwright.store.files import locked
+from simwright.store.settings import engines_folder
+
+Progress = Callable[[str, float | None], None]
+_PYTHON = ("python=3.12", "pip")
+
+
+class InstallFailed(OSError):
+    pass
+
+
+class _Reporter:
+    """Of rattler's many callbacks, two matter."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._total, self._done = progress, 1, 0
+
+    def on_transaction_start(self, total: int) -> None:
+        self._total = max(total, 1)
+
+    def on_transaction_operation_complete(self, _: int) -> None:
+        self._done += 1
+        self._progress(f"Installing {self._total} packages", self._done / self._total)
+
+    def __getattr__(self, _: str) -> Callable[..., int]:
+        return lambda *_: 0
+
+
+async def _from_conda(specs: Sequence[str], prefix: Path, progress: Progress) -> None:
+    import rattler
+
+    config = rattler.Config.load_from_default_locations("simwright")
+    progress("Choosing packages from conda-forge", None)
+    gateway, machine = rattler.Gateway.from_config(config), rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], specs, gateway, virtual_packages=machine)
+    reporter: Any = _Reporter(progress)
+    await rattler.install(records, prefix, show_progress=False, reporter=reporter, config=config)
+
+
+def clear_leftovers(name: str) -> None:
+    """Remove what an installation that was killed left behind. The caller holds the engine's lock."""
+    home = engines_folder()
+    for folder in home.glob(f".{name}-*"):
+        if folder.resolve() != (home / name).resolve():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def install(engine: Engine, progress: Progress) -> None:
+    package, home = engine.package, engines_folder()
+    if package is None:
+        return
+    if not can_install(engine):
+        raise InputError(f"Simwright cannot install {engine.name}. {how_to_get(engine)}")
+    home.mkdir(parents=True, exist_ok=True)
+    with locked(home / f".{engine.name}.lock", wait=3600):
+        clear_leftovers(engine.name)
+        if (home / engine.name / RECEIPT).is_file():
+            return
+        prefix = home / f".{engine.name}-{secrets.token_hex(3)}"
+        build = Build("installed", program=package.program, setup=activation(prefix))
+        try:
+            asyncio.run(_from_conda(package.conda or _PYTHON, prefix, progress))
+            if package.pypi:
+                progress("Installing packages from PyPI", None)
+                run_shell("\n".join([*build.setup, f'"$prefix/bin/python" -m pip install {shlex.join(package.pypi)}']))
+            progress("Trying it on a small problem", None)
+            receipt = {"version": probe(build, package), "probed": datetime.now().astimezone().isoformat()}
+            (prefix / RECEIPT).write_text(json.dumps(receipt))
+            (home / engine.name).unlink(missing_ok=True)
+            (home / engine.name).symlink_to(prefix.name)
+        except Exception as error:  # rattler's errors share no base class
+            step = "it does not work here" if isinstance(error, ProbeFailed) else "the download or set-up failed"
+            raise InstallFailed(
+                f"{engine.name} was not installed, since {step}: {' '.join(str(error).split())[:600]}"
+            ) from None
+        finally:
+            clear_leftovers(engine.name)

@@ -1,0 +1,1 @@
+"""Drives a campaign through the roles: Writer, Runner, Reviewer, Analyst, Skeptic, report."""

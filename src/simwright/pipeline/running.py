@@ -1,0 +1,234 @@
+"""Running a plan. Resuming is the same thing: each run's folder says how far it got."""
+
+import math
+import secrets
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from simwright.agents import analyst, architect, reviewer, runner, skeptic
+from simwright.agents.architect import Job
+from simwright.agents.reviewer import Diagnosis
+from simwright.agents.writer import Inputs
+from simwright.core.campaign import Campaign, Run, Where
+from simwright.core.errors import OutputError, explain
+from simwright.core.findings import Findings
+from simwright.core.plan import Plan
+from simwright.execution import builds, scheduler
+from simwright.execution.arrays import cancel_jobs
+from simwright.execution.builds import Build
+from simwright.execution.local import LocalPool, usable_memory
+from simwright.execution.processes import CAMPAIGN, end_marked
+from simwright.execution.slurm import Slurm
+from simwright.execution.tasks import Executor, Exit, Task
+from simwright.pipeline.judging import Driver
+from simwright.store.files import tail
+from simwright.store.settings import load_settings
+from simwright.store.workspace import CampaignFolder
+
+CANCEL = ".cancel"
+"""A file that asks the driver to stop, from whichever machine."""
+_WATCH_SECONDS = 0.25
+
+
+class Cancelled(Exception):
+    pass
+
+
+def memory_limit(where: Where) -> float:
+    """The most bytes that one run can have."""
+    if where == "local":
+        return usable_memory()
+    return (scheduler.ceiling(load_settings().slurm).megabytes or math.inf) * 2**20
+
+
+def find_builds(plan: Plan, where: Where) -> dict[str, Build]:
+    """Raises MissingEngine."""
+    return {engine.name: builds.require(engine, where == "slurm") for engine in architect.engines_of(plan)}
+
+
+@dataclass
+class _Point:
+    run: Run
+    inputs: Inputs
+    build: Build
+    findings: Findings | None = None
+    retries: Counter[str] = field(default_factory=Counter)
+    progress: float | None = None
+    """None until it has been seen to start."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return self.inputs.paths(Path(self.run.folder))
+
+    def task(self) -> Task:
+        return runner.task(self.inputs.job, self.run, self.paths[0], self.build)
+
+
+class _Executing(Driver):
+    def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan, executor: Executor) -> None:
+        super().__init__(folder, campaign, plan)
+        self._executor, self._builds = executor, find_builds(plan, campaign.executor)
+        self._open: dict[str, _Point] = {}
+        self._next_watch = self._next_save = 0.0
+        self._unsaved = True
+
+    def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
+        points = [self._recall(run, job) for run, job in zip(runs, jobs, strict=True)]
+        self.folder.save(self.campaign)
+        # Longest first, so that the cores finish together.
+        for point in sorted(points, key=lambda each: -each.inputs.job.engine.cost(each.inputs.job.setup.problem).work):
+            self._check_cancel()
+            self._take_up(point)
+        while self._open:
+            ended = self._executor.wait()
+            self._check_cancel()
+            self._watch()
+            if ended:
+                self._review(self._open.pop(ended.task.ticket), ended)
+        return [point.findings for point in points]
+
+    def _check_cancel(self) -> None:
+        if (self.folder.path / CANCEL).exists():
+            raise Cancelled
+
+    def _recall(self, run: Run, job: Job) -> _Point:
+        build, folder = self._builds[job.engine.name], Path(run.folder)
+        run.key, earlier = runner.key(job, build), self.folder.load_run(run.folder)
+        if earlier and earlier.key == run.key:
+            run.attempts, run.repairs, run.ticket = earlier.attempts, earlier.repairs, earlier.ticket
+        elif any(folder.glob("[!.]*")):
+            kept = folder.rename(folder.with_name(f"{folder.name}.before-{secrets.token_hex(3)}"))
+            self.folder.log(
+                "runner", "superseded", f"Its plan or engine has changed. It is kept as {kept.name}.", run.id
+            )
+        return _Point(run, Inputs.of(reviewer.after_repairs(job, run)), build)
+
+    def _take_up(self, point: _Point) -> None:
+        run = point.run
+        self.folder.log("runner", "queued", run.label, run.id)
+        if run.ticket and self._executor.rejoin(task := point.task()):
+            self._open[run.ticket] = point
+        elif run.ticket and "status" in (record := task.record()):
+            self._review(point, Exit(task, record, earlier=True))
+        else:
+            self._submit(point)
+
+    def _submit(self, point: _Point) -> None:
+        run, point.progress = point.run, None
+        run.ticket = secrets.token_hex(8)
+        Path(run.folder).mkdir(parents=True, exist_ok=True)
+        self.folder.save_run(run)
+        if reviewer.make_room(point.inputs.job, run):
+            self.folder.log("runner", "continued", "It goes on from its checkpoint.", run.id)
+        point.inputs.write(Path(run.folder), point.build)
+        self._open[run.ticket] = point
+        self._executor.submit(point.task())
+
+    def _announce(self, point: _Point, place: str) -> None:
+        if point.progress is None:
+            point.progress = 0.0
+            self.folder.log("runner", "started", f"{point.paths[0].name} on {point.run.engine}, {place}", point.run.id)
+
+    def _watch(self) -> None:
+        now = time.monotonic()
+        for text in self._executor.news():
+            self.folder.log("runner", "note", text)
+        if now < self._next_watch:
+            return
+        for ticket, place in self._executor.running().items():
+            self._announce(point := self._open[ticket], place)
+            done = point.inputs.job.engine.progress(tail(Path(point.run.folder, "run.log"), 2048))
+            if done is not None and done >= (point.progress or 0) + 0.01:
+                point.progress = done
+                self.folder.log("runner", "progress", run=point.run.id, progress=done)
+        # Each takes a small share of the time, however many runs there are.
+        self._next_watch = now + max(_WATCH_SECONDS, 50 * (time.monotonic() - now))
+        if self._unsaved and now >= self._next_save:
+            self.folder.save(self.campaign)
+            self._unsaved, self._next_save = False, now + 50 * (time.monotonic() - now)
+
+    def _review(self, point: _Point, ended: Exit) -> None:
+        run, job, self._unsaved = point.run, point.inputs.job, True
+        if ended.record.get("started") and not ended.earlier:
+            self._announce(point, f"host {ended.record['host']}")
+        runner.write_metadata(job, point.paths, point.build, ended)
+        findings, diagnosis = self._judge(job, point.paths[0], ended)
+        if not findings and not ended.earlier:
+            reviewer.check_disk(Path(run.folder))
+        if diagnosis and ended.earlier and not findings:
+            diagnosis = replace(diagnosis, retries=max(diagnosis.retries, 1))  # to resume is to try again
+        if not (diagnosis and (inputs := self._next_inputs(point, diagnosis))):
+            failure = diagnosis.cause if diagnosis and not findings else None
+            point.findings = self.conclude(run, findings, failure, "kept" if findings and ended.earlier else None)
+            return
+        run.repairs.append(reviewer.repair(point.inputs, inputs, run.attempts, diagnosis))
+        run.attempts, point.inputs = run.attempts + 1, inputs
+        changed = ", ".join(f"{name} {value}" for name, value in {**diagnosis.changes, **diagnosis.limits}.items())
+        self.folder.log(
+            "reviewer", "repaired", f"{diagnosis.cause} Trying again{changed and ' with '}{changed}.", run.id
+        )
+        self._submit(point)
+
+    def _next_inputs(self, point: _Point, diagnosis: Diagnosis) -> Inputs | None:
+        if diagnosis.changes and sum(bool(each.changes) for each in point.run.repairs) + 1 < reviewer.MOST_ATTEMPTS:
+            job = reviewer.amended(point.inputs.job, diagnosis, memory_limit(self.campaign.executor))
+            if job:
+                return Inputs.of(job)
+        point.retries[diagnosis.cause[:30]] += 1
+        return point.inputs if point.retries[diagnosis.cause[:30]] <= diagnosis.retries else None
+
+    @staticmethod
+    def _judge(job: Job, native: Path, ended: Exit) -> tuple[Findings | None, Diagnosis | None]:
+        if ended.status != 0:
+            return None, reviewer.diagnose(job, ended)
+        try:
+            findings = analyst.analyse_run(job, native)
+        except OutputError as error:
+            return None, Diagnosis(f"The solver reported success, but {error}.")
+        return findings, skeptic.cure(findings)
+
+
+def _executor(folder: CampaignFolder, campaign: Campaign) -> Executor:
+    if campaign.executor == "slurm":
+        return Slurm(folder.path, campaign.cores, load_settings().slurm)
+    cancel_jobs(folder.path)  # of an earlier driver that used the cluster
+    return LocalPool(folder.path, campaign.cores)
+
+
+def execute(folder: CampaignFolder, campaign: Campaign, plan: Plan) -> Campaign:
+    """Run a completed plan as far as it has not been run. The caller holds the folder's lock."""
+    executor = None
+    try:
+        if campaign.runs:
+            end_marked(CAMPAIGN, str(folder.path))
+        driver = _Executing(folder, campaign, plan, executor := _executor(folder, campaign))
+        campaign = driver.campaign
+        return driver.drive()
+    except Cancelled:
+        assert executor
+        executor.close()
+        return finish_cancelling(folder, campaign)
+    except BaseException as error:
+        campaign.stop("interrupted")
+        campaign.error = None if isinstance(error, KeyboardInterrupt) else explain(error)
+        with suppress(OSError):  # on a full disk the last record stands, and reads as interrupted too
+            folder.save(campaign)
+            folder.log("runner", "interrupted", campaign.error or "")
+        error.add_note(f"What has finished is kept. Go on with: simwright resume {campaign.id}")
+        raise
+    finally:
+        if executor:
+            executor.close()
+
+
+def finish_cancelling(folder: CampaignFolder, campaign: Campaign) -> Campaign:
+    """The caller holds the folder's lock."""
+    cancel_jobs(folder.path)
+    campaign.stop("cancelled")
+    folder.save(campaign)
+    folder.log("person", "cancelled")
+    return campaign

@@ -1,0 +1,115 @@
+"""The site's one settings file."""
+
+import os
+import re
+import shlex
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from simwright.core.campaign import Where
+from simwright.core.errors import InputError
+from simwright.store.files import describe
+
+_LARGEST = 100_000
+_MINUTES = {"s": 1 / 60, "m": 1, "h": 60, "d": 1440}
+
+
+def _minutes(value: Any) -> Any:
+    """Slurm's own spellings ("90", "1:30:00", "2-12"), or with a unit ("90 min", "2 h")."""
+    text = str(value).strip().lower()
+    if found := re.fullmatch(r"(\d+\.?\d*) *(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)?", text):
+        return -(-float(found[1]) * _MINUTES[(found[2] or "m")[0]] // 1)
+    if not (found := re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", text)):
+        raise ValueError('write a time as "2:00:00", "1-12" (days and hours) or "90 min"')
+    parts = [int(part) for part in found[2].split(":")]
+    hours, minutes, seconds = [*parts, 0, 0][:3] if found[1] else [0, *parts][-3:]
+    return 1440 * int(found[1] or 0) + 60 * hours + minutes - (-seconds // 60)
+
+
+def _megabytes(value: Any) -> Any:
+    if not (found := re.fullmatch(r"(\d+\.?\d*) *(?:([mgt])i?b?)?", str(value).strip().lower())):
+        raise ValueError('write an amount of memory as "4G" or "500M"')
+    return round(float(found[1]) * 1024 ** "mgt".index(found[2] or "m"))
+
+
+def _one_line(text: str) -> str:
+    if not text.isprintable() or not text.strip():
+        raise ValueError("it must be one line of text")
+    return text
+
+
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+Line = Annotated[str, AfterValidator(_one_line)]
+Words = Annotated[tuple[Line, ...], BeforeValidator(_words)]
+Minutes = Annotated[int, BeforeValidator(_minutes), Field(gt=0)]
+Megabytes = Annotated[int, BeforeValidator(_megabytes), Field(gt=0)]
+Location = Annotated[Path, AfterValidator(lambda path: settings_file().parent / path.expanduser())]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class SlurmSettings(Section):
+    partition: Line | None = None
+    account: Line | None = None
+    modules: Words = ()
+    time: Minutes | None = None
+    max_time: Minutes | None = None
+    memory: Megabytes | Literal["site"] | None = None
+    max_memory: Megabytes | None = None
+    cores: int = Field(1, gt=0)
+    launcher: Words | None = None
+    options: Words = ()
+    max_jobs: int = Field(1000, gt=0)
+
+
+class EngineSettings(Section):
+    program: Location | None = None
+    prefix: Location | None = None
+    modules: Words = ()
+    launcher: Words | None = None
+    environment: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str] = {}
+
+
+class Settings(Section):
+    executor: Where = "local"
+    launcher: Words = ("mpiexec", "-n", "{ranks}")
+    slurm: SlurmSettings = SlurmSettings()
+    engines: dict[Annotated[str, AfterValidator(str.lower)], EngineSettings] = {}
+
+
+def _folder(variable: str, usual: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / usual, "simwright")
+
+
+def settings_file() -> Path:
+    named = os.environ.get("SIMWRIGHT_SETTINGS")
+    return Path(named).expanduser().absolute() if named else _folder("XDG_CONFIG_HOME", ".config") / "settings.toml"
+
+
+def engines_folder() -> Path:
+    named = os.environ.get("SIMWRIGHT_ENGINES")
+    return Path(named).expanduser().absolute() if named else _folder("XDG_DATA_HOME", ".local/share") / "engines"
+
+
+def load_settings() -> Settings:
+    path = settings_file()
+    if not path.is_file():
+        if os.environ.get("SIMWRIGHT_SETTINGS"):
+            raise InputError(f"SIMWRIGHT_SETTINGS names {path}, which is not a file.")
+        return Settings()
+    if path.stat().st_size > _LARGEST:
+        raise InputError(f"{path} is larger than a settings file may be (100 kB).")
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as failure:
+        raise InputError(f"The settings in {path} cannot be used: {describe(failure)}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
