@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 import simwright
+from simwright.toolkit import registry
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("quick")
@@ -38,6 +40,29 @@ def site(tmp_path, monkeypatch):
         monkeypatch.setenv("SIMWRIGHT_SETTINGS", str(tmp_path / "settings.toml"))
 
     return write
+
+
+@pytest.fixture
+def squares(tmp_path, monkeypatch):
+    """Plugs in the toy domain. Writes the plan of a sweep whose solver first runs some shell text."""
+    monkeypatch.syspath_prepend(Path(__file__).with_name("toy"))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("toy")), prepend=os.pathsep)
+    registry.domains.cache_clear()
+
+    def write(values, first=""):
+        step = {"name": "square", "problem": {"kind": "square", "first": first}}
+        step["study"] = {"kind": "sweep", "vary": {"x": list(values)}}
+        (tmp_path / "squares.json").write_text(json.dumps({"request": "Squares", "steps": [step]}))
+        return tmp_path / "squares.json"
+
+    yield write
+    registry.domains.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def conda_forge():
+    if not os.environ.get("SIMWRIGHT_TESTS_MUST_RUN"):
+        pytest.skip("downloads from conda-forge; set SIMWRIGHT_TESTS_MUST_RUN=1")
 
 
 @pytest.fixture(scope="session")

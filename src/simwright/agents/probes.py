@@ -13,7 +13,7 @@ from simwright.core.catalogue import EngineEntry
 from simwright.core.engine import Engine
 from simwright.core.errors import OutputError
 from simwright.core.plan import Step
-from simwright.execution import builds
+from simwright.execution import builds, installer
 from simwright.execution.builds import RECEIPT, Build, ProbeFailed
 from simwright.store.files import write_atomically
 from simwright.store.settings import engines_folder
@@ -51,6 +51,7 @@ def _probed(engine: Engine, build: Build, again: bool) -> datetime | None:
 
 def describe(engine: Engine, again: bool = False) -> EngineEntry:
     entry = EngineEntry(name=engine.name, solves=list(engine.solves))
+    installer.tidy(engine.name)
     try:
         build = builds.find(engine)
         if build.source == "missing":

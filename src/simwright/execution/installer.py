@@ -10,6 +10,7 @@ import secrets
 import shlex
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -65,10 +66,16 @@ async def _from_conda(specs: Sequence[str], prefix: Path, progress: Progress) ->
     await rattler.install(records, prefix, show_progress=False, reporter=reporter, config=config)
 
 
-def clear_leftovers(name: str) -> None:
-    """Remove what an installation that was killed left behind. The caller holds the engine's lock."""
+def tidy(name: str) -> None:
+    """Remove what an installation that was killed has left, unless another is under way."""
+    if any(engines_folder().glob(f".{name}.build-*")):
+        with suppress(OSError), locked(engines_folder() / f".{name}.lock"):
+            _clear_leftovers(name)
+
+
+def _clear_leftovers(name: str) -> None:
     home = engines_folder()
-    for folder in home.glob(f".{name}-*"):
+    for folder in home.glob(f".{name}.build-*"):
         if folder.resolve() != (home / name).resolve():
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -81,10 +88,10 @@ def install(engine: Engine, progress: Progress) -> None:
         raise InputError(f"Simwright cannot install {engine.name}. {how_to_get(engine)}")
     home.mkdir(parents=True, exist_ok=True)
     with locked(home / f".{engine.name}.lock", wait=3600):
-        clear_leftovers(engine.name)
+        _clear_leftovers(engine.name)
         if (home / engine.name / RECEIPT).is_file():
             return
-        prefix = home / f".{engine.name}-{secrets.token_hex(3)}"
+        prefix = home / f".{engine.name}.build-{secrets.token_hex(3)}"
         build = Build("installed", program=package.program, setup=activation(prefix))
         try:
             asyncio.run(_from_conda(package.conda or _PYTHON, prefix, progress))
@@ -102,4 +109,4 @@ def install(engine: Engine, progress: Progress) -> None:
                 f"{engine.name} was not installed, since {step}: {' '.join(str(error).split())[:600]}"
             ) from None
         finally:
-            clear_leftovers(engine.name)
+            _clear_leftovers(engine.name)

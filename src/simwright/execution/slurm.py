@@ -139,7 +139,9 @@ class Slurm(Executor):
         for place, job in list(self._jobs.items()):
             seen = found.get(place)
             if seen and seen.state == "PENDING" and _NEVER_STARTS.search(seen.reason):
-                job.refusal = f"Slurm would never start job {seen.id} ({seen.reason}). Check [slurm] in the settings."
+                job.refusal = (
+                    f"Slurm would never start job {seen.id} ({seen.reason}). Check the time, memory and cores."
+                )
                 hopeless.append(seen.id)
             if seen and not seen.ended:
                 job.seen = seen
