@@ -60,7 +60,7 @@ def history(workspace: Path) -> None:
     folder = Path(simwright(workspace, "run", TESTS.parent / "examples/copper.yaml", "--json")[0]["folder"])
     for number in range(4999):
         (copy := folder.with_name(f"{folder.name}-{number}")).mkdir()
-        for name in ("campaign.json", "plan.yaml"):
+        for name in ("campaign.json", "plan.yaml", "findings.txt"):
             shutil.copyfile(folder / name, copy / name)
     for arguments in ([], ["--json"], ["--verdict", "refuted"], ["copper"], ["nowhere"], ["pinning"]):
         print(f"list {' '.join(arguments)}, 5,000 campaigns: {simwright(workspace, 'list', *arguments)[1]:.2f} s")

@@ -34,9 +34,9 @@ def test_the_copper_sweep_gives_the_local_results(copper, slurm, tmp_path):
 def test_settings_reach_the_job_as_text(squares, site, tmp_path):
     if not Path("/etc/profile.d/modules.sh").exists():
         pytest.skip("needs Environment Modules (Debian: environment-modules)")
-    (tmp_path / "x; y").write_text("#%Module\nsetenv LOADED yes\n")
+    (tmp_path / "x$y").write_text("#%Module\nsetenv LOADED yes\n")
     lines = ["executor = 'slurm'", "[slurm]", "partition = 'urgent'", "account = 'a \"b\" $c #d'", "time = '2:00:00'"]
-    lines += ["memory = '300M'", f"modules = ['{tmp_path}/x; y']", "options = ['--comment=two words']"]
+    lines += ["memory = '300M'", f"modules = ['{tmp_path}/x$y']", "options = ['--comment=two words']"]
     site("\n".join(lines))
     campaign = simwright.run(squares([2], 'echo "$LOADED"; squeue -h -j $SLURM_JOB_ID -o "%P|%a|%l|%m|%k"'))
     said = Path(campaign.runs[0].folder, "run.log").read_text()

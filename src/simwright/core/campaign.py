@@ -1,5 +1,6 @@
 """The record of a campaign: what `--json` prints and the Python API returns."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, Literal
 
@@ -93,6 +94,15 @@ class Campaign(BaseModel):
     steps: list[StepRecord] = []
     checks: list[Check] = []
     runs: list[Run] = []
+
+    def prose(self) -> Iterator[str]:
+        """What was asked, found or went wrong."""
+        yield from (self.error or "", *(question.text for question in self.questions))
+        for step in self.steps:
+            yield from (step.basis, *step.notes, *step.reading, *step.results)
+        for run in self.runs:
+            yield from (run.engine, run.failure or "", *run.results, *(repair.cause for repair in run.repairs))
+        yield from (check.detail for check in self.checks if check.outcome != "passed")
 
     def restart(self) -> None:
         self.status, self.verdict, self.report, self.error = "running", None, None, None

@@ -62,7 +62,7 @@ def follow(folder: CampaignFolder, solver_lines: int = 0, seconds: float | None 
         live = folder.is_live
         events, offset = folder.events(offset)
         for event in events:
-            if event.run in logs and event.kind in ("finished", "failed", "repaired"):
+            if event.run in logs and event.kind in ("finished", "failed", "kept", "repaired"):
                 yield from solver_output(str(event.run))
                 del logs[str(event.run)]
             yield event

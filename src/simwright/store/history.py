@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from pydantic_core import from_json
 
-from simwright.core.campaign import Campaign, Summary
+from simwright.core.campaign import Summary
 from simwright.core.errors import InputError
-from simwright.store.workspace import FORMAT, RECORD, CampaignFolder, Workspace
+from simwright.store.workspace import FINDINGS, FORMAT, RECORD, CampaignFolder, Workspace
 
 _HEAD = 2048
 
@@ -43,31 +44,13 @@ def _summary(folder: str, name: str) -> Summary:
     return Summary.model_validate(CampaignFolder(Path(folder)).load(), from_attributes=True)
 
 
-def _prose(campaign: Campaign) -> Iterator[str]:
-    yield from (campaign.error or "", *(question.text for question in campaign.questions))
-    for step in campaign.steps:
-        yield from (step.basis, *step.notes, *step.reading, *step.results)
-    for run in campaign.runs:
-        yield from (run.engine, run.failure or "", *run.results, *(repair.cause for repair in run.repairs))
-    yield from (check.detail for check in campaign.checks if check.outcome != "passed")
-
-
-def _lacking(terms: Sequence[str], text: str) -> list[str]:
-    text = text.lower().replace("_", " ")
-    return [term for term in terms if term not in text]
-
-
 def _mentions(summary: Summary, terms: Sequence[str]) -> bool:
-    """The cheapest places first."""
-    terms = _lacking(terms, f"{summary.id}\n{summary.request}")
-    terms = terms and _lacking(terms, _read(f"{summary.folder}/plan.yaml").decode(errors="replace"))
-    if not terms:
-        return True
-    record = _read(f"{summary.folder}/{RECORD}")
-    lowered = record.lower()
-    if any(word.isascii() and word.encode() not in lowered for term in terms for word in re.findall(r"\w+", term)):
-        return False
-    return not _lacking(terms, "\n".join(_prose(Campaign.model_validate_json(record))))
+    files = (_read(f"{summary.folder}/{name}").decode(errors="replace") for name in ("plan.yaml", FINDINGS))
+    for text in chain([f"{summary.id}\n{summary.request}"], files):
+        lowered = text.lower().replace("_", " ")
+        if not (terms := [term for term in terms if term not in lowered]):
+            return True
+    return False
 
 
 def _has(path: str, pattern: str) -> bool:

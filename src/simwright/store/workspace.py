@@ -16,6 +16,8 @@ from simwright.store.files import is_locked, locked, plan_text, read_plan, slug,
 
 Listener = Callable[[Event], None]
 RECORD, RUN_RECORD, EVENTS, LOCK = "campaign.json", "record.json", "events.jsonl", ".lock"
+FINDINGS = "findings.txt"
+"""The words of the record, for searching."""
 FORMAT = Campaign.model_fields["format"].default
 
 
@@ -78,6 +80,8 @@ class CampaignFolder:
         runs = [run.model_copy(update={"folder": run.folder.removeprefix(inside)}) for run in campaign.runs]
         report = campaign.report and Path(campaign.report).name
         relative = campaign.model_copy(update={"folder": ".", "report": report, "runs": runs})
+        if campaign.status != "running":
+            write_atomically(self.path / FINDINGS, "\n".join(dict.fromkeys(filter(None, campaign.prose()))))
         write_atomically(self.path / RECORD, relative.model_dump_json(indent=1))
 
     def save_run(self, run: Run) -> None:
