@@ -18,7 +18,7 @@ from simwright.core.catalogue import EngineEntry, ProblemEntry, describe
 from simwright.core.errors import InputError, MissingEngine, NeedsAnswer
 from simwright.core.findings import Verdict
 from simwright.core.plan import Plan
-from simwright.execution import installer
+from simwright.execution import builds, installer
 from simwright.pipeline import control, judging, running
 from simwright.store import crates, history
 from simwright.store.files import tail, write_atomically
@@ -228,7 +228,7 @@ def verify(target: str | Path, *, workspace: Location = None) -> Campaign:
 def problems(kind: str | None = None) -> list[ProblemEntry]:
     """What can be simulated: every installed problem, or one."""
     kinds = registry.problems().values() if kind is None else [registry.problem(kind)]
-    return [describe(each, [e.name for e in registry.engines() if each.kind in e.solves]) for each in kinds]
+    return [describe(each, [engine.name for engine in registry.engines_for(each.kind)]) for each in kinds]
 
 
 def engines(name: str | None = None, *, probe: bool = False) -> list[EngineEntry]:
@@ -240,7 +240,7 @@ def engines(name: str | None = None, *, probe: bool = False) -> list[EngineEntry
 
 def install_engine(name: str, *, on_progress: Callable[[str, float | None], None] | None = None) -> EngineEntry:
     """Install an open solver in an environment of its own. Progress is a text and, where known, the share done."""
-    engine = registry.engine_named(name)
+    engine = builds.BUBBLEWRAP if name.lower() == builds.BUBBLEWRAP.name else registry.engine_named(name)
     installer.install(engine, on_progress or (lambda *_: None))
     return probes.describe(engine)
 

@@ -65,6 +65,8 @@ def diagnose(job: Job, ended: Exit) -> Diagnosis:
     if ended.interruption:
         return _interrupted(job, ended, ended.interruption)
     log = tail(ended.task.folder / "run.log")
+    if stopped := re.search(r"The sandbox stopped it.*\s*\Z", log):
+        return Diagnosis(stopped[0].strip())
     for failure in job.engine.failures:
         if found := re.search(failure.signal, log):
             return Diagnosis(found.expand(failure.diagnosis), failure.fix(job.setup.problem) if failure.fix else {})

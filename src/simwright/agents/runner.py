@@ -61,7 +61,7 @@ def write_metadata(job: Job, inputs: list[Path], build: Build, ended: Exit) -> N
         "command": " && ".join(shell_line(each, build) for each in job.engine.commands(inputs[0])),
         **{name: ended.record.get(name) for name in ("host", "mpi_ranks", "threads", "wall_time_s", "slurm_job")},
         "exit_status": ended.record.get("status"),
-        "input_sha256": {path.name: digest(path) for path in inputs if path.is_file()},
+        "input_sha256": {str(path.relative_to(folder)): digest(path) for path in inputs if path.is_file()},
         "seed": parameters.get("seed"),
     }
     write_atomically(folder / METADATA, json.dumps(metadata, indent=1))

@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,14 +12,13 @@ from simwright.core.campaign import label
 from simwright.core.engine import Command, Program
 from simwright.core.errors import InputError
 from simwright.core.plan import Plan
-from simwright.execution.builds import Build, find
+from simwright.execution.builds import FIND_PYTHON, Build, find
 from simwright.store.files import slug
 
 _SCRIPT = """#!/usr/bin/env bash
 # Repeats this run. PYTHON may name any interpreter that has Simwright, and SIMWRIGHT_RANKS a number of MPI ranks.
 cd "$(dirname "$0")" || exit 1
-original={python}
-[ -x "$original" ] || original=python3
+{python}
 {stages}
 """
 
@@ -39,14 +37,14 @@ def run_names(step: str, jobs: Sequence[Job], taken: set[str]) -> list[str]:
 
 
 def shell_line(command: Command | Program, build: Build) -> str:
-    words = ["python", "-m", command.module] if isinstance(command, Command) else [build.program]
+    words = ["python", "-m", command.module] if isinstance(command, Command) else [build.program or "python"]
     return shlex.join([*words, *command.arguments])
 
 
 def _stage(command: Command | Program, build: Build) -> str:
     if isinstance(command, Program):
         return f"(\n{build.shell(command)}\n) || exit"
-    return f'"${{PYTHON:-$original}}" {shlex.join(["-P", "-m", command.module, *command.arguments])} || exit'
+    return f'"$python" {shlex.join(["-P", "-m", command.module, *command.arguments])} || exit'
 
 
 @dataclass(frozen=True)
@@ -70,12 +68,13 @@ class Inputs:
         """With `run.sh`. Returns the main input file."""
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in self.texts.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
         for copy in self.copies:
             shutil.copyfile(copy, folder / copy.name)
         native, script = self.paths(folder)[0], folder / "run.sh"
         stages = "\n".join(_stage(command, build) for command in self.job.engine.commands(native))
-        script.write_text(_SCRIPT.format(python=shlex.quote(sys.executable), stages=stages), encoding="utf-8")
+        script.write_text(_SCRIPT.format(python=FIND_PYTHON, stages=stages), encoding="utf-8")
         script.chmod(0o755)
         return native
 

@@ -20,11 +20,26 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Sandbox:
+    """For code from a person or a model. It starts in `folder`, inside the run's, and sees nothing else of the run."""
+
+    folder: str
+    seconds: float
+    memory: float
+    """Bytes."""
+    inputs: tuple[str, ...] = ()
+    """Files of the run folder that are copied in first."""
+    readable: tuple[tuple[str, str], ...] = ()
+    """More that it may read: a path inside, and the real one."""
+
+
+@dataclass(frozen=True)
 class Program:
-    """The program of the engine's `Package`, with these arguments, in the run folder and its own environment."""
+    """The engine's program with these arguments, in its own environment. An embedded engine's is Simwright's Python."""
 
     arguments: tuple[str, ...]
     mpi: bool = False
+    sandbox: Sandbox | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +91,8 @@ class Engine(ABC):
     """None for an embedded engine."""
     trial: ClassVar[Mapping[str, Any]] = {}
     """A tiny problem, with its kind, on which an embedded engine is probed."""
+    sandboxed: ClassVar[bool] = False
+    """Its commands need a sandbox."""
     checkpoint: ClassVar[str | None] = None
     """A file in the run folder from which the solver continues by itself when it is started there again."""
     licensed: ClassVar[tuple[str, ...]] = ()
@@ -84,6 +101,10 @@ class Engine(ABC):
     def version(self) -> str:
         """Of an embedded engine. An external one's comes from its probe."""
         raise NotImplementedError
+
+    def script_arguments(self, name: str) -> tuple[str, ...] | None:
+        """With which its program runs a person's own script or deck of this name. None if it takes no such file."""
+        return None
 
     def objections(self, problem: Any) -> Sequence[Question]:
         """What this engine does not implement of the problem, by name."""

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from simwright.core import units
+from simwright.core.engine import Engine
 from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.findings import Findings, Result
 from simwright.core.vocabulary import Vocabulary
@@ -86,6 +87,13 @@ class Problem(BaseModel):
     """The results that a summary shows, and that evidence must cover."""
     series_results: ClassVar[Mapping[str, str]] = {}
     """Results that need a sweep -> the field to vary."""
+    numerics: ClassVar[tuple[str, ...]] = ()
+    """The fields that say how it is solved and not what is solved. A repair may change only these."""
+
+    @classmethod
+    def engine_for(cls, engine: Engine) -> Engine | None:
+        """What solves this problem under that engine's name, if anything."""
+        return engine if cls.kind in engine.solves else None
 
     def derive(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
         """Values for fields that were not stated, where the plain default will not do. Only the first is applied

@@ -5,14 +5,15 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
-from simwright.core.engine import Engine, Package, Program
+from simwright.core.engine import Engine, Package, Program, Sandbox
 from simwright.core.errors import InputError, MissingEngine
 from simwright.execution.arrays import load_modules
 from simwright.store.settings import EngineSettings, engines_folder, load_settings, settings_file
@@ -20,6 +21,8 @@ from simwright.store.settings import EngineSettings, engines_folder, load_settin
 RECEIPT = "simwright.json"
 """In an installed engine's folder: the version, and when its probe passed."""
 PROBE_SECONDS = 300
+FIND_PYTHON = f"""python=${{PYTHON:-{shlex.quote(sys.executable)}}}
+command -v "$python" >/dev/null || python=$(command -v python3)"""
 _ACTIVATE = """if [ -d "$prefix" ]; then
   export CONDA_PREFIX="$prefix" PATH="$prefix/bin:$PATH" PYTHONNOUSERSITE=1
   unset PYTHONPATH PYTHONHOME
@@ -48,16 +51,54 @@ class Build:
     """Shell lines that make its environment."""
     launcher: tuple[str, ...] = ()
 
+    variables: tuple[str, ...] = ()
+    """The names of those that the settings give it."""
+
     def shell(self, program: Program) -> str:
         lines = [*self.setup, 'export OMP_NUM_THREADS="${SIMWRIGHT_THREADS:-1}"']
-        command = shlex.join([self.program, *program.arguments])
+        name = '"$python"' if self.source == "embedded" else shlex.quote(self.program)
+        start, command = "exec", f"{name} {shlex.join(program.arguments)}"
+        if program.sandbox:
+            start = f'exec "$python" -P -m simwright.execution.sandbox {shlex.quote(self._limits(program.sandbox))}'
+        if program.sandbox or self.source == "embedded":
+            lines.insert(0, FIND_PYTHON)
         if program.mpi:
-            launcher = (
-                '"$SIMWRIGHT_RANKS"'.join(shlex.quote(p) if p else "" for p in w.split("{ranks}"))
-                for w in self.launcher
+            words = (word.split("{ranks}") for word in self.launcher)
+            launcher = " ".join(
+                '"$SIMWRIGHT_RANKS"'.join(part and shlex.quote(part) for part in word) for word in words
             )
-            lines += [_OPEN_MPI, f'[ "${{SIMWRIGHT_RANKS:-1}}" = 1 ] || exec {" ".join(launcher)} {command}']
-        return "\n".join([*lines, f"exec {command}"])
+            lines += [_OPEN_MPI, f'[ "${{SIMWRIGHT_RANKS:-1}}" = 1 ] || {start} {launcher} {command}']
+        return "\n".join([*lines, f"{start} {command}"])
+
+    def _limits(self, sandbox: Sandbox) -> str:
+        more = {"readable": dict(sandbox.readable), "program": self.program, "variables": self.variables}
+        return json.dumps(asdict(sandbox) | more | {"bwrap": bubblewrap()})
+
+
+class _Bubblewrap:
+    """It is found and installed as an engine is."""
+
+    name, solves = "sandbox", ()
+    _trial = "bwrap --unshare-all --ro-bind / / --proc /proc --size 4096 --tmpfs /tmp true && bwrap --version"
+    package = Package("bash", ("-c", _trial), r"bubblewrap (\S+)", conda=("bubblewrap",), size="bubblewrap, 10 MB")
+
+
+BUBBLEWRAP = cast(Engine, _Bubblewrap())
+
+
+def bubblewrap() -> str | None:
+    """The path of the sandbox's program. None only where there is none, and the settings accept that."""
+    build = find(BUBBLEWRAP)
+    if build.source != "missing":
+        return str(engines_folder() / "sandbox/bin/bwrap") if build.source == "installed" else "bwrap"
+    if load_settings().allow_unconfined_code:
+        return None
+    raise MissingEngine(
+        BUBBLEWRAP.name,
+        "Scripts run in a sandbox, and there is none that works here. On Linux, install bubblewrap, or run `simwright"
+        " engines install sandbox`. To run them with all your rights instead, put `allow_unconfined_code = true` in"
+        f" {settings_file()}.",
+    )
 
 
 def activation(prefix: Path) -> tuple[str, ...]:
@@ -102,9 +143,9 @@ def intended(engine: Engine, on_cluster: bool = False) -> Build:
     variables = tuple(f"export {name}={shlex.quote(value)}" for name, value in own.environment.items())
     if not (own.program or own.prefix or own.modules):
         setup = f"prefix={_ENGINES}/{shlex.quote(engine.name)}", _ACTIVATE, *variables
-        return Build("missing", "", engine.package.program, setup, launcher)
+        return Build("missing", "", engine.package.program, setup, launcher, tuple(own.environment))
     setup = *_modules(own.modules), *(activation(own.prefix) if own.prefix else ()), *variables
-    return Build("settings", "", str(own.program or engine.package.program), setup, launcher)
+    return Build("settings", "", str(own.program or engine.package.program), setup, launcher, tuple(own.environment))
 
 
 def _modules(modules: Sequence[str]) -> list[str]:

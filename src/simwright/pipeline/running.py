@@ -47,6 +47,8 @@ def memory_limit(where: Where) -> float:
 
 def find_builds(plan: Plan, where: Where) -> dict[str, Build]:
     """Raises MissingEngine."""
+    if any(engine.sandboxed for engine in architect.engines_of(plan)):
+        builds.bubblewrap()
     return {engine.name: builds.require(engine, where == "slurm") for engine in architect.engines_of(plan)}
 
 

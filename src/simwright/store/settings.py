@@ -81,6 +81,7 @@ class EngineSettings(Section):
 class Settings(Section):
     executor: Where = "local"
     launcher: Words = ("mpiexec", "-n", "{ranks}")
+    allow_unconfined_code: bool = False
     slurm: SlurmSettings = SlurmSettings()
     engines: dict[Annotated[str, AfterValidator(str.lower)], EngineSettings] = {}
 

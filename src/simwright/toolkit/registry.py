@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from simwright.core.engine import Engine
 from simwright.core.errors import InputError, NeedsAnswer, Question
@@ -18,6 +19,8 @@ class Domain:
 
     problems: tuple[type[Problem], ...] = ()
     engines: tuple[Engine, ...] = ()
+    knowledge: Path | None = None
+    """A folder of Markdown files."""
 
 
 @cache
@@ -26,7 +29,7 @@ def domains() -> tuple[Domain, ...]:
     for entry in sorted(entry_points(group="simwright.domains"), key=lambda entry: entry.name):
         try:
             domain = entry.load()
-            found.append(Domain(tuple(domain.problems), tuple(domain.engines)))
+            found.append(Domain(tuple(domain.problems), tuple(domain.engines), domain.knowledge))
         except Exception as error:  # a broken plugin disables only itself
             LOG.warning("The plugin '%s' is disabled: %s", entry.name, error)
     return tuple(found)
@@ -55,9 +58,19 @@ def engine_named(name: str) -> Engine:
     return known[name.lower()]
 
 
+@cache
+def _engines_for(kind: type[Problem], installed: tuple[Engine, ...]) -> list[Engine]:
+    """Those that name the problem come first."""
+    return list(filter(None, map(kind.engine_for, sorted(installed, key=lambda each: kind.kind not in each.solves))))
+
+
+def engines_for(kind: str) -> list[Engine]:
+    return _engines_for(problem(kind), tuple(engines()))
+
+
 def engine(kind: str, name: object = None) -> Engine:
     """The named engine, or the first that solves this kind of problem."""
-    able = {engine.name: engine for engine in engines() if kind in engine.solves}
+    able = {engine.name: engine for engine in engines_for(kind)}
     wanted = next(iter(able), None) if name is None else str(name).lower()
     if wanted not in able:
         text = f"No engine named '{name}' solves {kind} here. Those that do: {', '.join(able) or 'none'}."

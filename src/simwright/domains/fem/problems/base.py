@@ -39,6 +39,7 @@ class FiniteElementProblem(Problem):
     condition_kinds: ClassVar[Mapping[str, str]]
     """The keys of a condition, each with its SI unit."""
     usual_outputs: ClassVar[tuple[dict[str, Any], ...]] = ()
+    numerics = ("order", "mesh_size", "line_search", "load_steps")
     unsaid: ClassVar[str]
     """What a boundary is that has no condition."""
 

@@ -30,6 +30,7 @@ class GrainGrowth(Problem):
 
     kind = "grain_growth"
     vocabulary = words.VOCABULARY
+    numerics = ("mesh", "cells_per_width", "max_time_step")
     headline = ("initial_grains", "final_grains", "final_mean_size", "final_radius", "activation_energy")
     series_results = {"activation_energy": "temperature"}  # noqa: RUF012 (a class variable of Problem)
 
