@@ -21,7 +21,18 @@ def __dir__() -> list[str]:
 
 
 _API = (
-    *("run", "plan", "answer", "resume", "wait", "cancel", "campaigns", "show", "logs", "follow", "report_path"),
-    *("verify", "export", "problems", "engines", "install_engine"),
+    *("run", "plan", "preview", "answer", "resume", "wait", "cancel", "campaigns", "show", "logs", "follow"),
+    *(
+        "report_path",
+        "verify",
+        "export",
+        "probe",
+        "plot",
+        "problems",
+        "guide",
+        "knowledge",
+        "engines",
+        "install_engine",
+    ),
     *("Campaign", "Plan", "InputError", "NeedsAnswer", "MissingEngine"),
 )

@@ -16,6 +16,8 @@ class Square(Problem):
     headline = ("square",)
     x: int = 3
     first: str = ""
+    steps: int = 1
+    numerics = ("steps",)
 
     def analyse(self, output):
         check = Check(name="roughly_right", tolerance=0.5, covers=("square",))
@@ -34,7 +36,7 @@ class Toy(Engine):
         return Cost(1e7, 1, cores=1, brief=True)
 
     def write(self, problem):
-        return {"toy.sh": f"x={problem.x}\n{problem.first}\necho $(({self.answer})) > answer\n"}
+        return {"toy.sh": f"x={problem.x} steps={problem.steps}\n{problem.first}\necho $(({self.answer})) > answer\n"}
 
     def find_input(self, path):
         return path / "toy.sh" if (path / "toy.sh").exists() else None

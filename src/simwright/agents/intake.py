@@ -13,6 +13,7 @@ from simwright.core.errors import InputError
 from simwright.core.plan import Plan
 from simwright.store.crates import METADATA
 from simwright.store.files import read_plan, with_paths
+from simwright.store.secrets import masked
 from simwright.store.workspace import RECORD, Workspace
 from simwright.toolkit import registry
 
@@ -20,39 +21,46 @@ Request = str | Path | Plan
 _PLAN_SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def understand(request: Request, files: Sequence[str | Path], from_id: str | None, space: Workspace) -> Draft | Plan:
-    given = [files] if isinstance(files, str | Path) else files
-    understood = _read_request(request, from_id, space, [str(Path(file).resolve()) for file in given])
-    if not files:
-        return understood
-    paths = [Path(file) for file in given]
+def attached(files: Sequence[str | Path], space: Workspace) -> list[Path]:
+    paths = [space.permit(Path(file)) for file in ([files] if isinstance(files, str | Path) else files)]
     if missing := [path for path in paths if not path.is_file()]:
         raise InputError(f"The file {missing[0]} does not exist.")
-    if isinstance(understood, Plan):
-        understood = understood.model_copy(deep=True)
-        step = understood.steps[0]
-        step.problem |= architect.kind_of(step).attach(paths, step.problem)
-    elif understood.kind:
-        stated = {name: values[0] for name, values in understood.values.items()}
-        attached = registry.problem(understood.kind).attach(paths, stated)
-        understood.values |= {name: [value] for name, value in attached.items()}
-    return understood
+    return [path.resolve() for path in paths]
 
 
-def _read_request(request: Request, from_id: str | None, space: Workspace, files: Sequence[str]) -> Draft | Plan:
-    is_path = not isinstance(request, Plan) and str(request).strip() and os.path.exists(request)  # noqa: PTH110
-    if isinstance(request, str) and not is_path and not re.fullmatch(r"\S+\.[a-zA-Z]{1,4}|\S*/\S*", request):
-        return planner.read(request, space.open(from_id).load_plan() if from_id else None, files)
-    if from_id:
-        raise InputError("A change to an earlier campaign is given in words, not as a plan or a file.")
-    if isinstance(request, Plan):
-        return request
-    if not is_path:
-        raise InputError(f"The file {request} does not exist.")
-    path = Path(request)
+def is_sentence(request: Request) -> bool:
+    if not isinstance(request, str) or (request.strip() and os.path.exists(request)):  # noqa: PTH110 (it may be long)
+        return False
+    return not re.fullmatch(r"\S+\.[a-zA-Z]{1,4}|\S*/\S*", request)
+
+
+def read_sentence(
+    text: str, earlier: Plan | None, files: Sequence[Path], engine: str | None, space: Workspace
+) -> Draft:
+    draft = planner.read(text, earlier, list(map(str, files)))
+    with_paths(draft.values, space.permit)
+    draft.engine = engine or draft.engine
+    if files and draft.kind:
+        stated = {name: values[0] for name, values in draft.values.items()}
+        draft.values |= {name: [value] for name, value in registry.problem(draft.kind).attach(files, stated).items()}
+    return draft
+
+
+def _plan_at(path: Path, space: Workspace) -> Plan:
+    if not os.path.exists(space.permit(path)):  # noqa: PTH110 (Path.exists raises on a long name)
+        raise InputError(f"The file {path} does not exist.")
     if path.suffix.lower() == ".zip" or (path / RECORD).exists():
         return space.open(path).load_plan()
     return read_plan(path) if path.suffix.lower() in _PLAN_SUFFIXES else architect.plan_native(path)
+
+
+def read_file(request: Request, files: Sequence[Path], space: Workspace) -> Plan:
+    plan = request.model_copy(deep=True) if isinstance(request, Plan) else _plan_at(Path(request), space)
+    plan.request = masked(plan.request)
+    with_paths(plan.model_dump(), space.permit)
+    if files:
+        plan.steps[0].problem |= architect.kind_of(plan.steps[0]).attach(files, plan.steps[0].problem)
+    return plan
 
 
 def completed(understood: Draft | Plan, engine: str | None, memory: float) -> Plan:

@@ -88,8 +88,12 @@ class Campaign(BaseModel):
     report: str | None = None
     executor: Where = "local"
     cores: int | None = None
+    assisted: bool = False
+    """A configured model may repair and explain."""
     error: str | None = None
     """What stopped the driver."""
+    explanation: str | None = None
+    """A model's words. Each number in them is one of the results."""
     questions: list[Question] = []
     steps: list[StepRecord] = []
     checks: list[Check] = []
@@ -106,6 +110,7 @@ class Campaign(BaseModel):
 
     def restart(self) -> None:
         self.status, self.verdict, self.report, self.error = "running", None, None, None
+        self.explanation = None
         self.questions, self.steps, self.checks = [], [], []
 
     def stop(self, status: Status) -> None:
@@ -146,3 +151,5 @@ class Event(BaseModel):
     text: str = ""
     run: str | None = None
     progress: float | None = None
+    data: dict[str, Any] = {}
+    """Of a model's turn: what was sent or came back, with its tokens, seconds and cost."""

@@ -24,6 +24,10 @@ class Step(BaseModel):
     outputs: list[str] = Field([], exclude_if=_empty)
     """Results that were asked for. The step is not verified without them."""
     assumed: dict[str, Assumption] = Field({}, exclude_if=_empty)
+    derived: dict[str, str] = Field({}, exclude_if=_empty)
+    """Quantities of the request that enter only through others, each with how."""
+    unanswered: str = Field("", exclude_if=_empty)
+    """Why the step does not answer the request, however sound its results. It is then not verified."""
     notes: list[str] = Field([], exclude_if=_empty)
     """How the planner read words that could mean more than one thing."""
     implied: list[str] = Field([], exclude_if=_empty)

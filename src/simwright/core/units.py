@@ -103,6 +103,11 @@ def dimensions(unit: str) -> dict[str, float]:
     return dict(_registry().Unit(spell(unit) or "").dimensionality)
 
 
+def in_si(value: float, unit: str) -> float:
+    """A unit that is not known leaves the value as it is."""
+    return float(_registry().Quantity(value, spell(unit) or "").to_base_units().magnitude)
+
+
 def compatible(unit: str, target: str) -> bool:
     try:
         convert(1.0, unit, target)

@@ -175,6 +175,13 @@ def find(engine: Engine, on_cluster: bool = False) -> Build:
     return build
 
 
+def presence(engine: Engine) -> str:
+    """What can be said without starting a program."""
+    if (source := intended(engine).source) != "missing":
+        return "ready" if source == "embedded" else "a build named in the settings"
+    return "ready" if (engines_folder() / engine.name / RECEIPT).is_file() else "not installed by Simwright"
+
+
 def can_install(engine: Engine) -> bool:
     return bool(engine.package and (engine.package.conda or engine.package.pypi))
 

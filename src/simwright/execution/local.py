@@ -14,6 +14,7 @@ import psutil
 
 from simwright.execution.processes import CAMPAIGN, WORKER, end_marked
 from simwright.execution.tasks import Executor, Exit, Task
+from simwright.store.secrets import without_secrets
 
 WORKER_COMMAND = (sys.executable, "-P", "-u", "-m", "simwright.execution.worker")
 WORKER_VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
@@ -40,7 +41,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=os.environ | WORKER_VARIABLES | {CAMPAIGN: str(campaign), WORKER: self.mark},
+            env=without_secrets(os.environ) | WORKER_VARIABLES | {CAMPAIGN: str(campaign), WORKER: self.mark},
             start_new_session=True,  # Ctrl-C goes to the driver, which decides
         )
         assert self.process.stdin and self.process.stdout

@@ -21,6 +21,7 @@ from typing import Any
 
 from simwright.execution.processes import WORKER, end_marked
 from simwright.execution.tasks import EXIT
+from simwright.store.secrets import without_secrets
 
 
 def _note(record: Mapping[str, Any]) -> None:
@@ -77,6 +78,8 @@ def serve() -> None:
 
 
 def work_through(batch: Path, index: int) -> None:
+    for name in os.environ.keys() - without_secrets(os.environ).keys():
+        del os.environ[name]
     for order in json.loads(batch.read_bytes())["elements"][index]:
         perform(order | {"folder": batch.parent / order["folder"]})
 

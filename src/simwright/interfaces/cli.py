@@ -46,6 +46,9 @@ Request = Annotated[str, Parameter(help="A sentence, a plan file, or a solver's 
 Id = Annotated[str, Parameter(help="A campaign's id, a part of it, its folder, or 'last'.")]
 Files = Annotated[tuple[Path, ...], Parameter(name="--file", help="A file that the request refers to.")]
 Engine = Annotated[str | None, Parameter(help="The solver to use.")]
+Planner = Annotated[
+    Literal["auto", "offline", "model"], Parameter(help="Who reads a sentence. 'offline' asks no model anything.")
+]
 From = Annotated[str | None, Parameter(name="--from", help="Make the request a change to this campaign.")]
 
 
@@ -73,6 +76,7 @@ def run(
     files: Files = (),
     engine: Engine = None,
     from_id: From = None,
+    planner: Planner = "auto",
     placement: Placement = HERE,
     common: Common = DEFAULTS,
 ) -> int:
@@ -80,7 +84,10 @@ def run(
     from simwright import api
 
     return _campaign(
-        common, lambda **k: api.run(request, files=files, engine=engine, from_id=from_id, **asdict(placement), **k)
+        common,
+        lambda **k: api.run(
+            request, files=files, engine=engine, from_id=from_id, planner=planner, **asdict(placement), **k
+        ),
     )
 
 
@@ -92,6 +99,7 @@ def plan(
     files: Files = (),
     engine: Engine = None,
     from_id: From = None,
+    planner: Planner = "auto",
     write: Annotated[Path | None, Parameter(help="Also write the native input to this folder.")] = None,
     common: Common = DEFAULTS,
 ) -> int:
@@ -99,7 +107,9 @@ def plan(
     from simwright import api
     from simwright.interfaces import terminal
 
-    planned = api.plan(request, files=files, engine=engine, from_id=from_id, write=write, workspace=common.workspace)
+    planned = api.plan(
+        request, files=files, engine=engine, from_id=from_id, write=write, planner=planner, workspace=common.workspace
+    )
     terminal.emit(planned, common.json, terminal.show_plan)
     return 0
 
@@ -250,6 +260,34 @@ def problems(
         terminal.emit(entries, common.json, terminal.show_problems)
     else:
         terminal.emit(entries[0], common.json, terminal.show_problem)
+    return 0
+
+
+@app.command(sort_key=14)
+def knowledge(
+    *words: Annotated[str, Parameter(help="A topic, or an error message.")], common: Common = DEFAULTS
+) -> int:
+    """Look up pitfalls, idioms and past repairs."""
+    from simwright import api
+    from simwright.interfaces import terminal
+
+    terminal.emit(api.knowledge(" ".join(words), workspace=common.workspace), common.json, terminal.show_knowledge)
+    return 0
+
+
+@app.command(sort_key=15)
+def mcp(
+    *,
+    http: Annotated[bool, Parameter(help="Serve HTTP on loopback, with a token, in place of stdio.")] = False,
+    port: Annotated[int, Parameter(help="For --http; 8765 by default.")] = 8765,
+    allow: Annotated[tuple[Path, ...], Parameter(help="A folder that tools may read, besides the workspace.")] = (),
+    common: Common = DEFAULTS,
+) -> int:
+    """Serve Simwright's tools to an assistant."""
+    from simwright.interfaces import mcp_server
+
+    server = mcp_server.build(common.workspace, allow)
+    mcp_server.serve_http(server, port) if http else mcp_server.serve_stdio(server)
     return 0
 
 

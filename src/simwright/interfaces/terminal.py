@@ -19,6 +19,7 @@ from simwright.core.plan import Plan
 from simwright.report import tables
 from simwright.store.crates import Export
 from simwright.store.files import plan_text
+from simwright.toolkit.knowledge import Entry, guide
 
 _COLOURS = {"verified": "green", "unverified": "yellow", "refuted": "red", "failed": "red", "passed": "green"}
 _MOST_ROWS = 24
@@ -97,6 +98,8 @@ def show_campaign(campaign: Campaign, checks: bool = False) -> None:
             _say(("Note: ", "bold"), note)
         verdict = str(step.verdict)
         _say((f"{verdict.upper()}: ", f"bold {_COLOURS[verdict]}"), step.basis)
+    if campaign.explanation:
+        _say(("In the model's words: ", "bold"), _CONTROL.sub(" ", campaign.explanation))
     if campaign.runs and not campaign.steps:
         _table([["run", "status"], *([run.label, run.status] for run in campaign.runs[:_MOST_ROWS])])
     for run in [run for run in campaign.runs if run.failure][:_MOST_ROWS]:
@@ -104,7 +107,9 @@ def show_campaign(campaign: Campaign, checks: bool = False) -> None:
     if campaign.status != "finished":
         _say(("Status: ", "bold"), campaign.status, f". {campaign.error}" if campaign.error else "")
         verbs = ("logs --follow", "resume", "cancel") if campaign.status == "running" else ("resume",)
-        _say(("Next: ", "bold"), " | ".join(f"simwright {verb} {shlex.quote(campaign.id)}" for verb in verbs))
+        commands = [f"simwright {verb} {shlex.quote(campaign.id)}" for verb in verbs]
+        commands += [f'simwright answer {shlex.quote(campaign.id)} "what to change"'] * bool(campaign.questions)
+        _say(("Next: ", "bold"), " | ".join(commands))
     _say(("Report: ", "bold"), campaign.report) if campaign.report else _say(("Folder: ", "bold"), campaign.folder)
 
 
@@ -148,6 +153,13 @@ def show_engines(entries: Sequence[EngineEntry]) -> None:
             _say((f"{entry.name}: ", "bold"), entry.detail)
 
 
+def show_knowledge(entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        _say((f"{entry.title}\n", "bold"), entry.text, "\n")
+    if not entries:
+        _say("Nothing is known about that.")
+
+
 def show_export(made: Export) -> None:
     for heading, names in (("Left out: ", made.withheld), ("A key was removed from: ", made.masked)):
         if names:
@@ -175,4 +187,4 @@ def show_problems(entries: Sequence[ProblemEntry]) -> None:
 def show_problem(entry: ProblemEntry) -> None:
     _say((entry.kind, "bold"), f": {entry.description}\n")
     _table(tables.fields(entry))
-    _say(f"\nOutputs: {', '.join(entry.outputs)}\nEngines: {', '.join(entry.engines)}")
+    _say(f"\nOutputs: {', '.join(entry.outputs)}\nEngines: {', '.join(entry.engines)}\n\n{guide(entry.kind)}".rstrip())

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from simwright.core.campaign import Campaign, Event
 from simwright.execution.processes import CAMPAIGN, end_marked
-from simwright.pipeline.running import CANCEL, finish_cancelling
-from simwright.store.workspace import Busy, CampaignFolder
+from simwright.pipeline.running import CANCEL, EXPLORED, finish_cancelling
+from simwright.store.workspace import RECORD, Busy, CampaignFolder
 
 _POLL_SECONDS = 0.1
 _BACKLOG = 262_144
@@ -84,11 +84,17 @@ def wait(folder: CampaignFolder, seconds: float | None = None) -> Campaign:
     return folder.load()
 
 
+def cancel_explored(folder: CampaignFolder) -> None:
+    for record in folder.path.glob(f"{EXPLORED}/*/{RECORD}"):
+        cancel(CampaignFolder(record.parent))
+
+
 def cancel(folder: CampaignFolder) -> Campaign:
     """End every process and job. A campaign that has ended by itself is left as it is."""
     if (campaign := folder.load()).status in ("finished", "partial", "failed"):
         return campaign
     (folder.path / CANCEL).touch()
+    cancel_explored(folder)
     # A driver that does not stop by itself is killed if it is ours: detached, and on this machine.
     for patience in (1.5, 60):
         with suppress(Busy), folder.locked(patience):

@@ -9,7 +9,7 @@ from simwright.agents import agreement, analyst, architect, skeptic, writer
 from simwright.agents.architect import Job
 from simwright.agents.reviewer import after_repairs
 from simwright.core.campaign import Campaign, Run, SeriesRecord, StepRecord, label
-from simwright.core.errors import InputError, OutputError
+from simwright.core.errors import InputError, OutputError, Question
 from simwright.core.findings import Check, Findings, Result, worst
 from simwright.core.plan import Plan, Step
 from simwright.core.problem import Figure, Solved
@@ -30,12 +30,19 @@ class Driver:
     def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
         raise NotImplementedError
 
+    def explanation(self) -> str | None:
+        return None
+
     def drive(self) -> Campaign:
         campaign = self.campaign
         figures = {step.name: self._take(step) for step in self.plan.steps}
         finished = sum(run.status == "finished" for run in campaign.runs)
         campaign.status = "finished" if finished == len(campaign.runs) else "partial" if finished else "failed"
         campaign.verdict = worst(step.verdict or "unverified" for step in campaign.steps)
+        campaign.explanation = self.explanation()
+        if failed := next((run for run in campaign.runs if run.failure), None):
+            text = f"{failed.label} failed, and no repair is left. {failed.failure} What should be changed?"
+            campaign.questions = [Question(field="repair", text=text)]
         report = write_report(self.folder.path, campaign, figures)
         self.folder.log("skeptic", "verdict", campaign.verdict)
         campaign.report = str(report)
@@ -85,6 +92,8 @@ class Driver:
         ]  # fmt: skip
         found = [*parts.values(), *(part for _, part in across)]
         verdict, basis = skeptic.weigh(found, headline, step.outputs, len(outcomes) - len(parts), incomplete)
+        if step.unanswered and verdict == "verified":
+            verdict, basis = "unverified", step.unanswered
         if conclusion:
             records.append(SeriesRecord(field=study.kind, held={}, results=conclusion.results))
         asked = [name for name in step.outputs for point in points if _is_number(point.findings.results.get(name))]
@@ -99,7 +108,12 @@ class Driver:
                 assumed=step.assumed,
                 notes=list(
                     dict.fromkeys(
-                        [*step.notes, *step.implied, *(note for point in points for note in point.findings.notes)]
+                        [
+                            *step.notes,
+                            *(f"{k} enters as {v}." for k, v in step.derived.items()),
+                            *step.implied,
+                            *(note for point in points for note in point.findings.notes),
+                        ]
                     )
                 ),
                 reading=kind.explain(points[-1:] if conclusion else points, series) if points else [],

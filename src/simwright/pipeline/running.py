@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import shutil
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from simwright.agents import analyst, architect, reviewer, runner, skeptic
+from simwright.agents import analyst, architect, memory, reviewer, runner, skeptic
 from simwright.agents.architect import Job
+from simwright.agents.models import explaining, mending
+from simwright.agents.models.client import Models
 from simwright.agents.reviewer import Diagnosis
 from simwright.agents.writer import Inputs
 from simwright.core.campaign import Campaign, Run, Where
@@ -31,6 +34,8 @@ from simwright.store.workspace import CampaignFolder
 
 CANCEL = ".cancel"
 """A file that asks the driver to stop, from whichever machine."""
+EXPLORED = "explored"
+"""A workspace inside a campaign, for what a model tried on its way to the answer."""
 _WATCH_SECONDS = 0.25
 
 
@@ -71,12 +76,17 @@ class _Point:
 
 
 class _Executing(Driver):
-    def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan, executor: Executor) -> None:
+    def __init__(
+        self, folder: CampaignFolder, campaign: Campaign, plan: Plan, executor: Executor, explained: str | None
+    ) -> None:
         super().__init__(folder, campaign, plan)
         self._executor, self._builds = executor, find_builds(plan, campaign.executor)
         self._open: dict[str, _Point] = {}
+        explored = (folder.load_run(str(path)) for path in folder.path.glob(f"{EXPLORED}/*/runs/*"))
+        self._explored = {run.key: run for run in explored if run and run.status == "finished"}
         self._next_watch = self._next_save = 0.0
-        self._unsaved = True
+        self._unsaved, self._explained = True, explained
+        self._models = Models.configured(folder.log, lambda: folder.events()[0]) if campaign.assisted else None
 
     def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
         points = [self._recall(run, job) for run, job in zip(runs, jobs, strict=True)]
@@ -102,6 +112,9 @@ class _Executing(Driver):
         run.key, earlier = runner.key(job, build), self.folder.load_run(run.folder)
         if earlier and earlier.key == run.key:
             run.attempts, run.repairs, run.ticket = earlier.attempts, earlier.repairs, earlier.ticket
+        elif not folder.exists() and (explored := self._explored.get(run.key)):
+            shutil.copytree(explored.folder, folder)
+            run.attempts, run.repairs, run.ticket = explored.attempts, explored.repairs, explored.ticket
         elif any(folder.glob("[!.]*")):
             kept = folder.rename(folder.with_name(f"{folder.name}.before-{secrets.token_hex(3)}"))
             self.folder.log(
@@ -163,10 +176,19 @@ class _Executing(Driver):
             reviewer.check_disk(Path(run.folder))
         if diagnosis and ended.earlier and not findings:
             diagnosis = replace(diagnosis, retries=max(diagnosis.retries, 1))  # to resume is to try again
-        if not (diagnosis and (inputs := self._next_inputs(point, diagnosis))):
+        inputs = self._next_inputs(point, diagnosis) if diagnosis else None
+        if diagnosis and not (inputs or findings or ended.interruption):
+            inputs, diagnosis = self._ask_model(point, diagnosis) or (None, diagnosis)
+        if not (diagnosis and inputs):
             failure = diagnosis.cause if diagnosis and not findings else None
             point.findings = self.conclude(run, findings, failure, "kept" if findings and ended.earlier else None)
+            if findings and not ended.earlier and not diagnosis:
+                memory.remember(self.folder.path, job.setup.problem.kind, run)
             return
+        self._repair(point, inputs, diagnosis)
+
+    def _repair(self, point: _Point, inputs: Inputs, diagnosis: Diagnosis) -> None:
+        run = point.run
         run.repairs.append(reviewer.repair(point.inputs, inputs, run.attempts, diagnosis))
         run.attempts, point.inputs = run.attempts + 1, inputs
         changed = ", ".join(f"{name} {value}" for name, value in {**diagnosis.changes, **diagnosis.limits}.items())
@@ -182,6 +204,23 @@ class _Executing(Driver):
                 return Inputs.of(job)
         point.retries[diagnosis.cause[:30]] += 1
         return point.inputs if point.retries[diagnosis.cause[:30]] <= diagnosis.retries else None
+
+    def _ask_model(self, point: _Point, diagnosis: Diagnosis) -> tuple[Inputs, Diagnosis] | None:
+        """Twice for a run: first with the failure alone, then with what is known of such failures."""
+        log, limit = tail(Path(point.run.folder, "run.log"), 3000), memory_limit(self.campaign.executor)
+        while self._models and self._models.plays("reviewer") and point.retries["model"] < 2:
+            point.retries["model"] += 1
+            query = f"{point.run.engine} {diagnosis.cause}"
+            advice = memory.look_up(self.folder.path.parent, query, 3) if point.retries["model"] > 1 else []
+            patched = mending.patch(self._models, point.inputs, diagnosis, log, advice, limit)
+            if patched and (job := reviewer.amended(point.inputs.job, patched, limit)):
+                return Inputs.of(job), patched
+        return None
+
+    def explanation(self) -> str | None:
+        if self._explained or not (self._models and self._models.plays("analyst")) or self.campaign.status == "failed":
+            return self._explained
+        return explaining.explain(self._models, self.campaign)
 
     @staticmethod
     def _judge(job: Job, native: Path, ended: Exit) -> tuple[Findings | None, Diagnosis | None]:
@@ -201,13 +240,13 @@ def _executor(folder: CampaignFolder, campaign: Campaign) -> Executor:
     return LocalPool(folder.path, campaign.cores)
 
 
-def execute(folder: CampaignFolder, campaign: Campaign, plan: Plan) -> Campaign:
+def execute(folder: CampaignFolder, campaign: Campaign, plan: Plan, explained: str | None = None) -> Campaign:
     """Run a completed plan as far as it has not been run. The caller holds the folder's lock."""
     executor = None
     try:
         if campaign.runs:
             end_marked(CAMPAIGN, str(folder.path))
-        driver = _Executing(folder, campaign, plan, executor := _executor(folder, campaign))
+        driver = _Executing(folder, campaign, plan, executor := _executor(folder, campaign), explained)
         campaign = driver.campaign
         return driver.drive()
     except Cancelled:

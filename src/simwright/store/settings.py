@@ -7,12 +7,23 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from simwright.core.campaign import Where
 from simwright.core.errors import InputError
+from simwright.store import secrets
 from simwright.store.files import describe
 
+Role = Literal["architect", "critic", "writer", "reviewer", "analyst"]
 _LARGEST = 100_000
 _MINUTES = {"s": 1 / 60, "m": 1, "h": 60, "d": 1440}
 
@@ -78,7 +89,59 @@ class EngineSettings(Section):
     environment: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str] = {}
 
 
+class Endpoint(Section):
+    provider: Literal["anthropic", "openai"] = "openai"
+    """The protocol. With a `base_url`, any server that speaks it."""
+    name: str
+    base_url: str | None = Field(None, pattern="^https?://")
+    api_key: SecretStr | None = None
+    key_variable: str | None = None
+    output: Literal["tool", "native", "prompted"] = "tool"
+    timeout: float = Field(120, gt=0)
+    max_reply_tokens: int | None = Field(None, gt=0)
+    prices: tuple[float, float] | None = None
+    """Dollars for a million tokens in, and out."""
+
+    def key_variable_name(self) -> str:
+        """A provider's usual key goes to that provider alone."""
+        return self.key_variable or ("" if self.base_url else f"{self.provider.upper()}_API_KEY")
+
+    def key(self) -> str | None:
+        return self.api_key.get_secret_value() if self.api_key else os.environ.get(self.key_variable_name())
+
+    def model_post_init(self, _: Any) -> None:
+        secrets.register(self.key())
+
+
+class ModelSettings(Endpoint):
+    max_requests: int = Field(40, gt=0)
+    max_tokens: int = Field(500_000, gt=0)
+    max_seconds: float = Field(900, gt=0)
+    max_exploring: Minutes = 120
+    retries: int = Field(3, ge=0, le=10)
+    roles: dict[Role, Endpoint | Literal[False]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _roles_inherit(cls, written: Any) -> Any:
+        """A role that names no provider or address of its own is another model at the same place."""
+        if not isinstance(written, dict) or not isinstance(written.get("roles"), dict):
+            return written
+        shared = {name: value for name, value in written.items() if name in Endpoint.model_fields and name != "prices"}
+        roles = {
+            role: shared | own if isinstance(own, dict) and not own.keys() & {"provider", "base_url"} else own
+            for role, own in written["roles"].items()
+        }
+        return written | {"roles": roles}
+
+    def endpoint(self, role: Role) -> Endpoint | None:
+        return self.roles.get(role, self) or None
+
+
 class Settings(Section):
+    model: ModelSettings | None = None
+    allowed_folders: tuple[Location, ...] = ()
+    """What tools may read, besides the workspace."""
     executor: Where = "local"
     launcher: Words = ("mpiexec", "-n", "{ranks}")
     allow_unconfined_code: bool = False

@@ -2,17 +2,22 @@
 
 import json
 import os
+import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from simwright.core.campaign import Campaign, Event, Run
 from simwright.core.errors import InputError
 from simwright.core.plan import Plan
 from simwright.store.files import is_locked, locked, plan_text, read_plan, slug, tail, with_paths, write_atomically
+from simwright.store.secrets import MASK, key_pattern
+from simwright.store.settings import settings_file
 
 Listener = Callable[[Event], None]
 RECORD, RUN_RECORD, EVENTS, LOCK = "campaign.json", "record.json", "events.jsonl", ".lock"
@@ -28,6 +33,10 @@ class Busy(InputError):
 class CampaignFolder:
     def __init__(self, path: Path, listener: Listener | None = None) -> None:
         self.path, self.listener = path.resolve(), listener
+
+    @cached_property
+    def _keys(self) -> re.Pattern[str]:
+        return re.compile(key_pattern())
 
     @contextmanager
     def locked(self, wait: float = 1.0) -> Iterator[int]:
@@ -116,10 +125,20 @@ class CampaignFolder:
         write_atomically(self.path / "plan.yaml", plan_text(Plan.model_validate(with_paths(plan.model_dump(), keep))))
         return self.load_plan() if copies else plan
 
-    def log(self, role: str, kind: str, text: str = "", run: str | None = None, progress: float | None = None) -> None:
-        event = Event(time=datetime.now().astimezone(), role=role, kind=kind, text=text, run=run, progress=progress)
+    def log(
+        self,
+        role: str,
+        kind: str,
+        text: str = "",
+        run: str | None = None,
+        progress: float | None = None,
+        *,
+        data: dict[str, Any] | None = None,
+    ) -> None:
+        now = datetime.now().astimezone()
+        event = Event(time=now, role=role, kind=kind, text=text, run=run, progress=progress, data=data or {})
         with (self.path / EVENTS).open("a", encoding="utf-8") as log:
-            log.write(event.model_dump_json(exclude_defaults=True) + "\n")
+            log.write(self._keys.sub(MASK, event.model_dump_json(exclude_defaults=True)) + "\n")
         if self.listener:
             self.listener(event)
 
@@ -136,9 +155,33 @@ class CampaignFolder:
 
 
 class Workspace:
-    def __init__(self, path: str | Path | None = None, listener: Listener | None = None) -> None:
-        self.path = Path(path or os.environ.get("SIMWRIGHT_WORKSPACE") or "simwright-workspace").expanduser().resolve()
+    def __init__(
+        self,
+        path: "str | Path | Workspace | None" = None,
+        listener: Listener | None = None,
+        allowed: Sequence[Path] | None = None,
+    ) -> None:
+        """With `allowed`, only the workspace and those folders may be read through it."""
+        self.allowed: Sequence[Path] | None = path.allowed if isinstance(path, Workspace) else allowed
+        path = path.path if isinstance(path, Workspace) else path
+        self.path: Path = (
+            Path(path or os.environ.get("SIMWRIGHT_WORKSPACE") or "simwright-workspace").expanduser().resolve()
+        )
         self._listener = listener
+
+    def permit(self, path: Path) -> Path:
+        if self.allowed is None:
+            return path
+        real, homes = Path(os.path.realpath(path)), [self.path, *(folder.resolve() for folder in self.allowed)]
+        if not any(real.is_relative_to(home) for home in homes) or real in (
+            settings_file().resolve(),
+            settings_file().resolve().with_name("token"),
+        ):
+            raise InputError(
+                f"{path} is outside the folders that may be read ({', '.join(map(str, homes))}). Pass its text"
+                " instead, or ask the person to allow its folder: `simwright mcp --allow FOLDER`."
+            )
+        return path
 
     def new_folder(self, stem: str) -> Path:
         try:
@@ -178,11 +221,11 @@ class Workspace:
         """By id, by a part of one id, by its folder's path, by the path of its export, or "last"."""
         for path in (self.path / name, Path(name)):
             if os.path.isfile(path / RECORD):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-                return CampaignFolder(path, self._listener)
+                return CampaignFolder(self.permit(path), self._listener)
         if str(name).lower().endswith(".zip") and os.path.isfile(name):  # noqa: PTH113
             from simwright.store.crates import unpack
 
-            return CampaignFolder(unpack(Path(name), self), self._listener)
+            return CampaignFolder(unpack(self.permit(Path(name)), self), self._listener)
         names = self.names()
         matches = names[:1] if name == "last" else [each for each in names if str(name) and str(name) in each]
         if len(matches) > 1:

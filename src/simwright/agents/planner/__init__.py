@@ -15,7 +15,7 @@ from simwright.core.plan import Plan
 from simwright.core.problem import Problem
 from simwright.toolkit import registry
 
-__all__ = ["Draft", "answer", "read"]
+__all__ = ["Draft", "answer", "clean", "read"]
 
 LONGEST_REQUEST = 4000
 _LEFT_OUT = "Left out on request: "
@@ -25,7 +25,7 @@ _LEAVE_OUT = re.compile(
 )
 
 
-def _clean(text: str) -> str:
+def clean(text: str) -> str:
     if not text.strip():
         raise InputError("The text is empty. Say what to simulate; `simwright problems` lists what can be.")
     if len(text) > LONGEST_REQUEST:
@@ -97,7 +97,7 @@ def _left_out(question: Question) -> str:
 
 def read(request: str, earlier: Plan | None = None, files: Sequence[str] = ()) -> Draft:
     """With `earlier`, the request is a change to that plan."""
-    text = _clean(request)
+    text = clean(request)
     if earlier is not None:
         draft = Draft.of(earlier)
         kind = registry.problem(draft.kind)
@@ -121,7 +121,7 @@ def read(request: str, earlier: Plan | None = None, files: Sequence[str] = ()) -
 
 def answer(draft: Draft, questions: Sequence[Question], reply: str) -> Draft:
     """The draft after a reply. A reply that cannot be read raises NeedsAnswer and changes nothing."""
-    text, offered = _clean(reply), [question for question in questions if question.options]
+    text, offered = clean(reply), [question for question in questions if question.options]
     picks = re.split(r"[ ,;]+", text)
     if len(picks) == len(offered) > 1 and all(
         p in map(str, range(1, len(q.options) + 1)) for p, q in zip(picks, offered, strict=True)

@@ -1,0 +1,25 @@
+"""Every operation that a user can ask for, once. The interfaces are thin layers over these."""
+
+from simwright.api.catalogue import engines, guide, install_engine, knowledge, problems
+from simwright.api.driving import answer, cancel, resume, run, wait
+from simwright.api.inspecting import plot, probe
+from simwright.api.planning import plan, preview
+from simwright.api.stored import campaigns, export, follow, logs, report_path, show, verify
+from simwright.core.campaign import Campaign
+from simwright.core.errors import InputError, MissingEngine, NeedsAnswer
+from simwright.core.plan import Plan
+
+__all__ = ["Campaign", "InputError", "MissingEngine", "NeedsAnswer", "Plan"]
+__all__ += [
+    "answer",
+    "campaigns",
+    "cancel",
+    "engines",
+    "export",
+    "follow",
+    "guide",
+    "install_engine",
+    "knowledge",
+    "logs",
+]
+__all__ += ["plan", "plot", "preview", "probe", "problems", "report_path", "resume", "run", "show", "verify", "wait"]

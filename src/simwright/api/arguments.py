@@ -1,0 +1,17 @@
+"""What the operations' arguments may be."""
+
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from simwright.core.errors import InputError
+from simwright.store.workspace import Workspace
+
+Location = str | Path | None
+Space = Location | Workspace
+Planner = Literal["auto", "offline", "model"]
+"""With "auto", a configured model plans what the offline planner cannot. With "offline", no model is asked anything."""
+
+
+def check_choice(name: str, value: object, choices: Any) -> None:
+    if value is not None and value not in get_args(choices):
+        raise InputError(f"The {name} cannot be '{value}'. It is one of: {', '.join(get_args(choices))}.")

@@ -1,0 +1,141 @@
+"""From a request to a plan, or to questions."""
+
+import math
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from simwright.agents import architect, briefing, intake, planner, writer
+from simwright.agents.intake import Request
+from simwright.agents.models.client import Log, ModelFailed, Models
+from simwright.agents.models.planning import Brief, OpenEnded, criticised, propose
+from simwright.agents.planner import Draft
+from simwright.agents.planner.crosscheck import crosscheck
+from simwright.api.arguments import Location, Planner, Space, check_choice
+from simwright.core.campaign import Event
+from simwright.core.errors import InputError, NeedsAnswer, Question
+from simwright.core.plan import Plan
+from simwright.pipeline import running
+from simwright.store.files import with_paths
+from simwright.store.secrets import masked
+from simwright.store.settings import load_settings, settings_file
+from simwright.store.workspace import Listener, Workspace
+
+Asked = tuple[Draft | Brief, NeedsAnswer]
+"""What was understood so far, and what is asked about it."""
+
+
+def plan(
+    request: Request,
+    *,
+    files: Sequence[str | Path] = (),
+    engine: str | None = None,
+    from_id: str | None = None,
+    write: Location = None,
+    planner: Planner = "auto",
+    audit: bool = False,
+    workspace: Space = None,
+    on_event: Listener | None = None,
+) -> Plan:
+    """The plan for a sentence, a plan file or a native input. `write` is a folder for the native input of its runs.
+
+    With `audit`, a plan is refused unless it holds every quantity of its request.
+    Raises NeedsAnswer, with the questions, where the request does not settle the plan.
+    """
+
+    def log(role: str, kind: str, text: str = "", *, data: dict[str, Any] | None = None) -> None:
+        if on_event:
+            on_event(Event(time=datetime.now().astimezone(), role=role, kind=kind, text=text, data=data or {}))
+
+    space, limit = (
+        Workspace(workspace),
+        running.memory_limit("local") if load_settings().executor == "local" else math.inf,
+    )
+    understood, brief = understand(request, files, engine, from_id, space)
+    try:
+        settled = settle(understood, brief, limit, planner, models_for(planner, log))
+    except OpenEnded:
+        raise InputError("The next step of this request depends on results, so it has no plan yet. Run it.") from None
+    if not isinstance(settled, Plan):
+        raise settled[1]
+    if audit and isinstance(understood, Plan):
+        faults, chosen = crosscheck(settled.request, settled)
+        if faults:
+            raise InputError(
+                f"The plan does not fit the request. {' '.join(faults)} Correct the plan. A quantity that enters only"
+                ' through another goes in `derived`, such as {"Re = 100": "viscosity 0.01"}.'
+            )
+        settled.steps[0].notes += briefing.chosen_note(chosen)
+    if write is not None:
+        writer.write_plan(settled, Path(write))
+    return settled
+
+
+def preview(planned: Plan) -> dict[str, str]:
+    """The native input of each step's first run: file name -> text."""
+    jobs = {step.name: architect.job_for(step, architect.study_of(step).points()[0]) for step in planned.steps}
+    return {f"{step}/{name}": text for step, job in jobs.items() for name, text in writer.Inputs.of(job).texts.items()}
+
+
+def models_for(planner: Planner, log: Log, past: Callable[[], Sequence[Event]] = tuple) -> Models | None:
+    check_choice("planner", planner, Planner)
+    models = None if planner == "offline" else Models.configured(log, past)
+    if planner == "model" and not (models and models.plays("architect")):
+        raise InputError(f"No model is configured for planning. Add a [model] section to {settings_file()}.")
+    return models
+
+
+def understand(
+    request: Request, files: Sequence[str | Path], engine: str | None, from_id: str | None, space: Workspace
+) -> tuple[Draft | Plan | InputError, Brief]:
+    """The offline reading, or why there is none of words that a model might read; and what that model would be told."""
+    paths = intake.attached(files, space)
+    brief = Brief(request="", files=list(map(str, paths)), engine=engine)
+    if intake.is_sentence(request):
+        brief.earlier = space.open(from_id).load_plan() if from_id else None
+        with_paths(brief.earlier and brief.earlier.model_dump(), space.permit)
+        brief.request = " → ".join(
+            [*([brief.earlier.request] if brief.earlier else []), planner.clean(masked(str(request)))]
+        )
+        try:
+            return intake.read_sentence(masked(str(request)), brief.earlier, paths, engine, space), brief
+        except InputError as error:
+            return error, brief
+    if from_id:
+        raise InputError("A change to an earlier campaign is given in words, not as a plan or a file.")
+    planned = intake.read_file(request, paths, space)
+    brief.request = planned.request or ("A plan" if isinstance(request, Plan) else Path(request).name)
+    return planned, brief
+
+
+def settle(
+    understood: Draft | Plan | InputError | None, brief: Brief, limit: float, how: Planner, models: Models | None
+) -> Plan | Asked:
+    """Without an offline reading, the model goes on from its brief. Raises OpenEnded."""
+    if isinstance(understood, Plan):
+        return intake.completed(understood, brief.engine, limit)
+    offline: Plan | Asked | None = None
+    if isinstance(understood, Draft) and how != "model":
+        try:
+            offline = intake.completed(understood, None, limit)
+        except NeedsAnswer as asked:
+            offline = understood, asked
+    try:
+        if isinstance(offline, Plan):
+            return criticised(models, brief, offline) if models else offline
+        if models and models.plays("architect"):
+            return propose(models, brief, limit)
+    except NeedsAnswer as asked:
+        return brief, asked
+    except ModelFailed as failure:
+        if offline is None:
+            text = f"The model gave no usable plan: {failure}. Say more, or have it try again."
+            return brief, NeedsAnswer(Question(field="request", text=text, options=["try again"]))
+    if offline is None:
+        raise (
+            understood
+            if isinstance(understood, InputError)
+            else InputError("No model is configured to go on with this.")
+        )
+    return offline
