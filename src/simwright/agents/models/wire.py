@@ -26,10 +26,7 @@ pydantic_ai.BANNER_ENABLED = False
 os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"
 
 _CORRECTIONS, _LONGEST_REPLY, _LONGEST_PAUSE = 3, 8000, 60
-_PASSING = (
-    *(exceptions.ModelRateLimitError, exceptions.ModelUnavailableError, exceptions.ModelServerError),
-    *(exceptions.ModelConnectionError, exceptions.UnexpectedModelBehavior, TimeoutError, ValueError),
-)
+_LASTING = (exceptions.ModelRequestRejectedError, exceptions.ModelQuotaExceededError)
 _OUTPUTS: dict[str, Any] = {"tool": ToolOutput, "native": NativeOutput, "prompted": PromptedOutput}
 
 
@@ -101,9 +98,9 @@ class _Recorded(WrapperModel):
                 async with asyncio.timeout(min(left, self._endpoint.timeout)):
                     response = await super().request(messages, *arguments, **options)
                 break
-            except (*_PASSING, exceptions.ModelAPIError) as error:
+            except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior, TimeoutError) as error:
                 cause = str(error)[:500] or "it did not answer in time"
-                again = isinstance(error, _PASSING) and attempt < self._models.settings.retries
+                again = not isinstance(error, _LASTING) and attempt < self._models.settings.retries
                 await asyncio.sleep(
                     again * min(getattr(error, "retry_after", None) or 2**attempt, _LONGEST_PAUSE, left)
                 )

@@ -54,7 +54,8 @@ def _stated(request: str, kind: type[Problem]) -> list[_Stated]:
         # "one end", "3D", "316L", "x^2", "Schäfer (1996)" and "u = 0" are no quantities to look for.
         is_name = re.match(r"[A-Za-z]|-[Dd]\b|-dimension", after) or re.search(r"(\^|\*\*|[A-Za-z]-?)$", before)
         is_year = not unit and re.fullmatch(r"(19|20)\d\d", token.text) and after.startswith(")")
-        if not (is_name or is_year) and (unit or (re.search(r"\d", token.text) and any(amount.values))):
+        is_refused = re.search(r"(?i)\b(rather than|instead of|not) $", before)
+        if not (is_name or is_year or is_refused) and (unit or (re.search(r"\d", token.text) and any(amount.values))):
             pairs = zip(amount.values, amount.units, strict=True)
             found += [_Stated(token.text, value, own or unit, following) for value, own in pairs]
     return found[::-1]
