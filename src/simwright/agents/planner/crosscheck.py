@@ -102,7 +102,8 @@ def _is(value: float, unit: str, planned: _Planned) -> bool:
         return _close(value, planned.value) or _close(units.in_si(value, unit), planned.value)
     with suppress(InputError):
         converted = units.convert(value, unit, planned.unit or planned.length)
-        return _close(converted, planned.value) or (not planned.where and _close(value, planned.value))
+        zero = 0.0 if planned.where else units.convert(0, unit, planned.length)  # a step is a difference
+        return _close(converted - zero, planned.value)
     return False
 
 
