@@ -28,7 +28,7 @@ def solved_with(tmp_path, request, base=None, **material):
     scaled = {name: getattr(case.material, name) * factor for name, factor in material.items()}
     case = replace(case, material=replace(case.material, **scaled), base=base or case.base)
     with chdir(tmp_path / "run"):
-        program.solve(case, 1)
+        program.solve(case, 1, program.Checkpoint())
     return tmp_path / "run"
 
 

@@ -13,6 +13,7 @@ from simwright.core.errors import InputError, OutputError
 from simwright.core.findings import Check
 from simwright.domains.fem.problems.base import FiniteElementProblem
 from simwright.domains.fem.problems.catalogue import PROBLEMS
+from simwright.toolkit.checkpoints import CHECKPOINT
 
 _SCRIPT = "model.py"
 _READ_BACK = Check(name="input_read_back", tolerance=0, statement="The script states the planned problem.")
@@ -35,6 +36,7 @@ class NGSolveEngine(Engine):
             "conditions": [{"at": "all", "value": 0}],
         }
     )
+    checkpoint = CHECKPOINT
     failures = (
         Failure(
             "collapse",

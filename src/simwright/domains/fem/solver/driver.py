@@ -6,7 +6,7 @@ import math
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ import numpy as np
 from simwright.domains.fem.problems import estimates
 from simwright.domains.fem.solver import audit, marching, operators, refinement
 from simwright.domains.fem.solver.fields import save_fields
+from simwright.domains.fem.solver.journal import Journal
 from simwright.domains.fem.solver.outputs import OverTime, Reading, Value
 from simwright.domains.fem.solver.system import Equations, NotConverged, System, array, quadrature
 
@@ -48,6 +49,7 @@ def _threads(mesh: Any, order: int) -> AbstractContextManager[Any]:
 class _Run:
     equations: Equations
     settings: Settings
+    journal: Journal
     levels: list[dict[str, Any]] = field(default_factory=list)
     guess: dict[str, Any] = field(default_factory=dict)
     samples: Any = None
@@ -72,11 +74,16 @@ class _Run:
         operators.load.Set(1)
         operators.t.Set(0)
         system, steps, self.readings = System(self.equations, order), 1, {}
+        self.journal.begin(system)
         if settings.modes:
-            values, self.vectors = marching.find_modes(system, settings.modes, settings.rigid_modes)
+            if not (notes := self.journal.notes):
+                notes["modes"] = marching.find_modes(system, settings.modes, settings.rigid_modes)
+            self.journal.finish(system)
+            values, self.vectors = notes["modes"]
             self.readings = {f"eigenvalue_{i}": Reading(float(v), abs(float(v))) for i, v in enumerate(values, 1)}
         else:
             steps = self._march(system) if settings.duration else self._settle(system)
+            self.journal.finish(system)
             system.centre_pressures()
             self.vectors = [array(system.solution.vec).copy()]
             self.readings |= {
@@ -113,36 +120,37 @@ class _Run:
         return system
 
     def _settle(self, system: System) -> int:
-        if self.guess:
+        if self.guess and not self.journal.notes:
             for name, function in self.guess.items():
                 system.fields[name].Set(function)
             self.guess = {}
-            try:
+            with suppress(NotConverged):
                 system.solve()
-                return 1
-            except NotConverged:
-                pass
-        return marching.load_up(system, self.settings.load_steps + 2 * len(self.levels) * bool(system.memory))
+                self.journal.notes["load"] = 1.0, 1.0, 1  # all of it, in one step
+        self.guess, steps = {}, self.settings.load_steps + 2 * len(self.levels) * bool(system.memory)
+        return marching.load_up(system, steps, self.journal)
 
     def _march(self, system: System) -> int:
         tracked = {name: out for name, out in system.physics.outputs.items() if isinstance(out, OverTime)}
-        times: list[float] = []
-        records: dict[str, list[Reading]] = {name: [] for name in tracked}
+        times, records = self.journal.notes.setdefault("observed", ([], {name: [] for name in tracked}))
 
         def observe(now: float) -> None:
             # A flux at the very start has no rate of change to balance it, so its record begins a step later.
             if now or not any(hasattr(out.output, "flux") for out in tracked.values()):
                 times.append(now)
                 for name, out in tracked.items():
-                    records[name].append(out.output.read(system))
+                    records[name].append(vars(out.output.read(system)))
 
         # The steps need be no better than the mesh is about to be, but always improve, so that their error shows.
         goal, known = self.settings.tolerance or 1e-3, max(self.errors().values(), default=1.0) if self.levels else 1.0
         self.step_tolerance = max(min(self.step_tolerance / 4, known / 30, 100 * goal), goal / 20)
         local = self.step_tolerance if self.settings.estimate else 1e-8
         fewest = max(4 if tracked else 2, math.ceil(math.log2(self.settings.fewest_steps)))
-        steps = marching.march(system, float(self.settings.duration or 0), local, fewest, observe)
-        self.readings = {name: out.reduce(np.array(times), records[name]) for name, out in tracked.items()}
+        steps = marching.march(system, float(self.settings.duration or 0), local, fewest, observe, self.journal)
+        self.readings = {
+            name: out.reduce(np.array(times), [Reading(**each) for each in records[name]])
+            for name, out in tracked.items()
+        }
         return steps
 
     def _field_change(self, system: System) -> float | None:
@@ -201,7 +209,7 @@ class _Run:
 
     def adapt(self) -> System:
         settings, body = self.settings, self.equations.part.body
-        size, dimension, started = body.usual_size, body.dimension, time.monotonic()
+        size, dimension = body.usual_size, body.dimension
         lowest = 1 + max(space.lower for space in self.equations.spaces.values())
         # A flow with inertia has no solution on a mesh that is far too coarse, and its matrix is slow at high order.
         inertial = lowest > 1 and not self.equations.linear
@@ -228,7 +236,7 @@ class _Run:
             split = order >= highest or rough_solution
             raised = order + (order < highest and not (split and order >= (6, 4 if inertial else 6, 4)[dimension - 1]))
             growth = (raised / order) ** dimension * (1.8 if split else 1)
-            if system.space.ndof * growth > _MOST_UNKNOWNS[dimension] or time.monotonic() > started + _MOST_SECONDS:
+            if system.space.ndof * growth > _MOST_UNKNOWNS[dimension] or self.journal.seconds > _MOST_SECONDS:
                 print("No further level fits within the limits on unknowns and time.")
                 return system
             spots = [self._spot(system, name) for name, error in errors.items() if error > (settings.tolerance or 1e-3)]
@@ -314,7 +322,7 @@ class _Run:
 def solve(equations: Equations, **settings: Any) -> None:
     """`settings` are those of `Settings`. Without a `mesh_size`, order and mesh are raised to meet the `tolerance`."""
     Path("results.json").unlink(missing_ok=True)
-    run = _Run(equations, Settings(**settings))
+    run = _Run(equations, Settings(**settings), Journal(equations))
     summary: dict[str, Any] = {}
     ng.SetNumThreads(int(os.environ.get("SIMWRIGHT_THREADS") or os.cpu_count() or 1))
     ng.SetHeapSize(200_000_000)
@@ -323,4 +331,5 @@ def solve(equations: Equations, **settings: Any) -> None:
             summary = run.conclude(system) if is_wanted else summary
         del system
     Path("results.json").write_text(json.dumps({"levels": run.levels, **summary}))
+    run.journal.close()
     print("Finished (100%)")

@@ -7,6 +7,7 @@ import ngsolve as ng
 import numpy as np
 
 from simwright.domains.fem.solver import operators
+from simwright.domains.fem.solver.journal import Journal
 from simwright.domains.fem.solver.system import NotConverged, System, array
 
 # Hairer and Wanner's L-stable, stiffly accurate SDIRK method of order 4, with its embedded method of order 3.
@@ -32,11 +33,13 @@ def start(system: System) -> None:
         function.Set(ng.CF(value).Compile(), bonus_intorder=2)
 
 
-def load_up(system: System, steps: int) -> int:
+def load_up(system: System, steps: int, journal: Journal) -> int:
     """Raise the load to 1, halving an increment that fails if there are several. Returns how many it took."""
-    start(system)
-    reached, increment, taken, values = 0.0, 1 / steps, 0, array(system.solution.vec)
-    while True:
+    if not journal.notes:
+        start(system)
+    reached, increment, taken = journal.notes.get("load", (0.0, 1 / steps, 0))
+    values = array(system.solution.vec)
+    while reached < 1:
         before, target = values.copy(), min(1.0, reached + increment * (1 + 1e-9))
         operators.load.Set(target)
         system.forget_matrix()
@@ -50,22 +53,25 @@ def load_up(system: System, steps: int) -> int:
             values[:], increment = before, increment / 2
             continue
         reached, taken = target, taken + 1
-        if reached == 1:
-            return taken
-        system.remember()
+        if reached < 1:
+            system.remember()
+        journal.note(system, f"{reached:.1%} of the load", load=(reached, increment, taken))
+    return int(taken)
 
 
-def march(system: System, end: float, tolerance: float, fewest: int, observe: Callable[[float], None]) -> int:
+def march(
+    system: System, end: float, tolerance: float, fewest: int, observe: Callable[[float], None], journal: Journal
+) -> int:
     """Adaptive steps to the end time, at least 2^fewest of them. Returns how many it took."""
-    start(system)
+    if not (resumed := journal.notes.get("march")):
+        start(system)
+        observe(0.0)
     values, past, past_rate = (array(f.vec) for f in (system.solution, system.past, system.past_rate))
-    now, rate = values.copy(), past_rate.copy()
     slopes, accelerations = np.zeros((2, len(_STAGES), len(values)), values.dtype)
     # Vertex values measure a field: the higher hierarchical coefficients are corrections to them.
     spans = [system.dofs(name) for name, space in system.equations.spaces.items() if not space.lower]
-    sizes = np.zeros(len(spans))
-    ticks, power, steps = 0, fewest + 1, 0
-    observe(0.0)
+    ticks, power, steps, sizes, rate = resumed or (0, fewest + 1, 0, np.zeros(len(spans)), past_rate.copy())
+    now = values.copy()
     while ticks < 2**_FINEST:
         step, time = end / 2**power, end * ticks / 2**_FINEST
         if system.rate.Get() != 4 / step:
@@ -99,7 +105,8 @@ def march(system: System, end: float, tolerance: float, fewest: int, observe: Ca
         observe(time + step)
         if error < 0.08 and power > fewest and ticks % 2 ** (_FINEST - power + 1) == 0:
             power -= 1
-    return steps
+        journal.note(system, f"t = {time + step:.6g}", march=(ticks, power, steps, sizes, rate))
+    return int(steps)
 
 
 def _level(system: System, values: Any, span: slice) -> Any:

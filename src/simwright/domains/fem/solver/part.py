@@ -16,7 +16,7 @@ class Part:
 
     def __init__(self, geometry: Mapping[str, Any], positions: Sequence[str] = (), thickness: float = 1.0) -> None:
         written = Geometry.model_validate(geometry)
-        self.body = load_body(written, positions)
+        self.body, self.file = load_body(written, positions), written.file
         self.weight = 2 * ng.pi * ng.x if written.axisymmetric else thickness
         """Turns the mesh's measure into the body's."""
         self.coarser: list[int] = []

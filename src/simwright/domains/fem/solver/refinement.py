@@ -72,7 +72,7 @@ def refine(mesh: Any, rough: Any, spots: Sequence[Any]) -> None:
     spots = [*map(np.array, spots)]
     if mesh.dim == 2:
         # A vertex whose elements stand far above the rest is a singular point.
-        corners = _corners(mesh)
+        corners = element_corners(mesh)
         by_vertex = np.bincount(corners.ravel(), rough.repeat(3), len(points))
         peaks = (by_vertex[corners] == by_vertex[corners].max(axis=1, keepdims=True)).astype(int)
         tops = np.bincount(corners.ravel(), peaks.ravel(), len(points)) == np.bincount(
@@ -85,14 +85,14 @@ def refine(mesh: Any, rough: Any, spots: Sequence[Any]) -> None:
             _split(mesh, _touching(mesh, spots))
 
 
-def _corners(mesh: Any) -> Any:
+def element_corners(mesh: Any) -> Any:
     elements = mesh.ngmesh.Elements2D() if mesh.dim == 2 else mesh.ngmesh.Elements3D()
     return elements.NumPy()["nodes"][:, : mesh.dim + 1] - 1
 
 
 def _touching(mesh: Any, spots: Sequence[Any]) -> Any:
     """The elements whose bounding box holds one of these points."""
-    corners = np.array(mesh.ngmesh.Coordinates())[:, : mesh.dim][_corners(mesh)]
+    corners = np.array(mesh.ngmesh.Coordinates())[:, : mesh.dim][element_corners(mesh)]
     low, high = corners.min(axis=1), corners.max(axis=1)
     slack = 0.02 * (high - low).max(axis=1, keepdims=True)
     marked = np.zeros(mesh.ne, bool)

@@ -77,7 +77,35 @@ class System:
         self.free = self._free_dofs()
         self.residual, self._step, self._target = (self.solution.vec.CreateVector() for _ in range(3))
         self._inverse: Any = None
+        self._assembled_at: dict[str, Any] | None = None
         self.iterations = 0
+
+    def _variables(self) -> tuple[list[Any], list[Any]]:
+        """The vectors and parameters that the equations depend on. A steady problem has no past."""
+        functions = [self.solution, *self.memory.values(), *([self.past, self.past_rate] if self.rate.Get() else [])]
+        return [array(each.vec) for each in functions], [self.rate, self.inertia, operators.t, operators.load]
+
+    def _point(self) -> dict[str, Any]:
+        vectors, parameters = self._variables()
+        return {"vectors": [each.copy() for each in vectors], "parameters": [each.Get() for each in parameters]}
+
+    def _move_to(self, point: Mapping[str, Any]) -> None:
+        for parameter, value in zip(self._variables()[1], point["parameters"], strict=True):
+            parameter.Set(value)
+        for vector, values in zip(self._variables()[0], point["vectors"], strict=True):
+            vector[:] = values
+
+    def state(self, with_inverse: bool) -> dict[str, Any]:
+        """The next time step and the balances use the last matrix, so `restore` makes it again where it was made."""
+        matrix = {"matrix": self._assembled_at, "inverted": with_inverse and self._inverse is not None}
+        return {"point": self._point(), "iterations": self.iterations, **matrix}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        if state["matrix"]:
+            self._move_to(state["matrix"])
+            (self.linearise if state["inverted"] else self._assemble)()
+        self._move_to(state["point"])
+        self.iterations = state["iterations"]
 
     @cached_property
     def probes(self) -> Any:
@@ -170,10 +198,14 @@ class System:
             array(function.vec)[walls] = 0
         return (array(self._boundary.vec) - array(self.solution.vec)) * self.fixed_dofs
 
-    def linearise(self) -> None:
+    def _assemble(self) -> None:
+        self._assembled_at = self._point()
         self.form.AssembleLinearization(self.solution.vec)
         if any(space.lower for space in self.equations.spaces.values()):
             _fill_diagonal(self.form.mat)
+
+    def linearise(self) -> None:
+        self._assemble()
         self._inverse = invert(self.form.mat, self.free)
 
     def forget_matrix(self) -> None:
@@ -245,7 +277,7 @@ class System:
             return False
         from simwright.domains.fem.solver.multigrid import Multigrid
 
-        self.form.AssembleLinearization(self.solution.vec)
+        self._assemble()
         array(self._target)[:] = jump
         self.residual.data += self.form.mat * self._target
         step = Multigrid(self.form.mat, ~self._held, self.part.coarser).solve(array(self.residual))

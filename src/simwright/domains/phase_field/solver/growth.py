@@ -6,6 +6,7 @@ Runge-Kutta-Legendre sweep of first order (Meyer, Balsara and Aslam 2014): s sta
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -18,6 +19,17 @@ _GROWTH = 1.25  # of the step, from one to the next
 _MOST_STAGES = 40  # round-off in float32 grows with the square of this
 _STABILITY_MARGIN = 0.9
 _STILL = 1e-5  # relative change of the boundary area below which nothing moves
+
+
+@dataclass
+class Clock:
+    """What the time stepping carries from one step to the next."""
+
+    tau: float = 0.0
+    step: float = 0.0
+    """The length that the next step aims at; 0 before the start."""
+    still_since: float = 0.0
+    still_boundary: float = 0.0
 
 
 def _slowdown(spacing: NDArray[np.float64], width: float) -> float:
@@ -46,9 +58,16 @@ def _advance(crystal: Polycrystal, step: float, euler_step: float, stiffness: fl
 
 
 def evolve(
-    crystal: Polycrystal, width: float, stops: Sequence[float], longest_step: float = math.inf
+    crystal: Polycrystal,
+    width: float,
+    stops: Sequence[float],
+    longest_step: float = math.inf,
+    clock: Clock | None = None,
 ) -> Iterator[tuple[float, Census]]:
-    """Yield tau and the census at the start and after each step, landing exactly on each of the rising `stops`."""
+    """Yield tau and the census at the start and after each step, landing exactly on each of the rising `stops`.
+
+    The `clock` is kept up to date. With one that has run, and the crystal of that moment, the same steps follow.
+    """
     grid, stiffness = crystal.grid, 8 / width**2
     slowdown = _slowdown(grid.spacing, width)
     # The reaction term's Jacobian is at most 2 x stiffness in equilibrium; a sharp start overshoots that.
@@ -57,23 +76,27 @@ def evolve(
     # The slowest shape in the box relaxes over size² / pi²: after five times that without change, it is at rest.
     patience = max(grid.size) ** 2 / 2
 
-    tau, step, census = 0.0, min(euler_step, longest_step), crystal.settle()
-    still_since, still_boundary = tau, census.boundary
-    yield tau, census
+    clock = clock or Clock()
+    if clock.step:
+        census = crystal.census
+    else:
+        census, clock.step = crystal.settle(), min(euler_step, longest_step)
+        clock.still_boundary = census.boundary
+        yield clock.tau, census
     for stop in stops:
-        while tau < stop:
-            if census.boundary == 0 or tau - still_since > patience:
-                tau = stop
+        while clock.tau < stop:
+            if census.boundary == 0 or clock.tau - clock.still_since > patience:
+                clock.tau = stop
             else:
-                left, before = math.ceil((stop - tau) / step), census.boundary
-                taken = (stop - tau) / left
+                left, before = math.ceil((stop - clock.tau) / clock.step), census.boundary
+                taken = (stop - clock.tau) / left
                 _advance(crystal, taken / slowdown, euler_step, stiffness)
-                tau, census = stop if left == 1 else tau + taken, crystal.follow_boundaries()
+                clock.tau, census = stop if left == 1 else clock.tau + taken, crystal.follow_boundaries()
                 if not math.isfinite(census.boundary):
                     raise FloatingPointError("the order parameters are no longer finite")
                 # Boundary area falls at the rate of the integral of speed², which gives the mean speed for free.
                 speed = math.sqrt(max(1 - census.boundary / before, 1e-30) / taken)
-                step = min(step * _GROWTH, max(_TRAVEL * width / speed, euler_step), longest_step)
-                if abs(census.boundary - still_boundary) > _STILL * still_boundary:
-                    still_since, still_boundary = tau, census.boundary
-            yield tau, census
+                clock.step = min(clock.step * _GROWTH, max(_TRAVEL * width / speed, euler_step), longest_step)
+                if abs(census.boundary - clock.still_boundary) > _STILL * clock.still_boundary:
+                    clock.still_since, clock.still_boundary = clock.tau, census.boundary
+            yield clock.tau, census

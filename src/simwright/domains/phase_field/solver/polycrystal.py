@@ -1,10 +1,10 @@
 """The order parameters of a polycrystal, one a grain, stored only where there are boundaries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,9 @@ class Census:
 
 
 class Polycrystal:
+    census: Census
+    """The latest."""
+
     def __init__(self, grid: Grid, count: int, per_tile: NDArray[np.int64], candidates: NDArray, threads: int) -> None:
         """`candidates` lists, tile after tile, the `per_tile` grains that may be there. Fill `field`, then `settle`."""
         self.grid, self.count = grid, count
@@ -40,6 +43,21 @@ class Polycrystal:
         self.field, self._spare = self._allocate(len(self.grains)), self._allocate(0)
         self._links = np.empty((0, 0), np.int32)
         self._ranges = self._share(self.starts)
+
+    def state(self) -> dict[str, Any]:
+        """All that the next step depends on. The arrays are not copies."""
+        layout = {"count": self.count, "starts": self.starts, "grains": self.grains, "owners": self.owners}
+        return layout | {"field": self.field[: len(self.grains)], "census": vars(self.census)}
+
+    @classmethod
+    def from_state(cls, grid: Grid, state: Mapping[str, Any], threads: int) -> Self:
+        crystal = cls(grid, state["count"], np.ones(1, np.int64), np.zeros(1, np.int32), threads)
+        crystal.starts, crystal.grains, crystal.owners = state["starts"], state["grains"], state["owners"]
+        crystal.field, crystal._spare = (crystal._allocate(len(crystal.grains)) for _ in range(2))
+        crystal.field[: len(crystal.grains)] = state["field"]
+        crystal.census, crystal._ranges = Census(**state["census"]), crystal._share(crystal.starts)
+        crystal._link()
+        return crystal
 
     def _allocate(self, count: int) -> NDArray[np.float32]:
         """Room for `count` blocks and some growth, on a cache-line boundary."""
@@ -106,7 +124,8 @@ class Polycrystal:
         self._fit_spare(len(self.grains))
         self._link()
         cell = float(grid.spacing.prod())
-        return Census(peaks, volumes * cell, gradient * cell / 2)
+        self.census = Census(peaks, volumes * cell, gradient * cell / 2)
+        return self.census
 
     def picture(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """The grain in each cell and the sum of squared order parameters, indexed [y, x] or [z, y, x]."""
