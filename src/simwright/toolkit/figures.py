@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import log10
-from typing import Any
+from typing import Any, TypeVar
 
 from matplotlib import colormaps
 from matplotlib.figure import Figure
@@ -10,6 +10,21 @@ from matplotlib.figure import Figure
 INK, FAINT = "#22272e", "#8a929c"
 _DISTINCT = ["#0072b2", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#56b4e9", "#6f4e9c", "#555555"]
 WIDTH = 9.0
+MOST_NAMED = 12
+"""Curves in a legend, or runs along an axis."""
+
+T = TypeVar("T")
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """Evenly from the first to the last."""
+    count = min(most, len(items))
+    return [items[round(i * (len(items) - 1) / max(count - 1, 1))] for i in range(count)]
+
+
+def sampled(shown: int, total: int) -> str:
+    """For the caption of a figure that leaves runs out."""
+    return f" It shows {shown} of the {total:,} runs, evenly spread." if shown < total else ""
 
 
 def colours(count: int) -> list[Any]:
@@ -38,9 +53,25 @@ def charts(*labels: tuple[str, str]) -> tuple[Figure, list[Any]]:
 
 
 def legend(chart: Any) -> None:
-    if 0 < len(chart.get_legend_handles_labels()[0]) <= 12:
-        for text in chart.legend(frameon=False, fontsize=8.5).get_texts():
+    """Of many curves it names a few, which serve as the scale of their gradient."""
+    if entries := list(zip(*chart.get_legend_handles_labels(), strict=True)):
+        named = entries if len(entries) <= MOST_NAMED else spread(entries, 5)
+        for text in chart.legend(*zip(*named, strict=True), frameon=False, fontsize=8.5).get_texts():
             text.set_parse_math(False)
+
+
+def sweep_chart(runs: Sequence[str], results: Mapping[str, Sequence[Any]]) -> Figure:
+    """A chart for each result, by its axis label, with a point for every run."""
+    figure, axes = charts(*(("", name) for name in results))
+    few = len(runs) <= MOST_NAMED
+    ticks = spread(range(len(runs)), MOST_NAMED if few else 4)
+    for chart, values in zip(axes, results.values(), strict=True):
+        chart.plot(values, "o", color=colours(1)[0], markersize=6 if few else 2)
+        chart.margins(x=0.05 if few else 0.12)  # room for the outer labels
+        chart.set_xticks(ticks, [runs[i][-14:] for i in ticks], fontsize=8, parse_math=False)
+        if all(isinstance(value, int) for value in values):
+            chart.locator_params(axis="y", integer=True)
+    return figure
 
 
 def convergence_chart(

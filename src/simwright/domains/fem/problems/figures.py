@@ -6,7 +6,16 @@ from simwright.core.problem import Figure, Solved
 from simwright.domains.fem.problems import estimates
 from simwright.domains.fem.problems.pictures import draw_fields
 from simwright.domains.fem.problems.wanted import shown_unit
-from simwright.toolkit.figures import charts, colours, convergence_chart, legend
+from simwright.toolkit.figures import (
+    MOST_NAMED,
+    charts,
+    colours,
+    convergence_chart,
+    legend,
+    sampled,
+    spread,
+    sweep_chart,
+)
 
 
 def draw(points: Sequence[Solved]) -> Iterator[Figure]:
@@ -43,17 +52,18 @@ def _label(name: str, unit: str) -> str:
 
 
 def _curves(points: Sequence[Solved]) -> Iterator[Figure]:
-    results = points[-1].findings.results
+    results, drawn = points[-1].findings.results, spread(points, MOST_NAMED)
     pairs = [(name, axis) for name in results for axis in ("distance", "time") if f"{name}_{axis}" in results]
     for start in range(0, len(pairs[:8]), 2):
         shown = pairs[start : start + 2]
         figure, axes = charts(*((_label(a, results[f"{n}_{a}"].unit), _label(n, results[n].unit)) for n, a in shown))
         for chart, (name, axis) in zip(axes, shown, strict=True):
-            for point, colour in zip(points[:12], colours(len(points[:12])), strict=True):
+            for point, colour in zip(drawn, colours(len(drawn)), strict=True):
                 own = point.findings.results
                 chart.plot(own[f"{name}_{axis}"].value, own[name].value, color=colour, label=point.label or None)
             legend(chart)
-        yield Figure(f"curves-{start // 2 + 1}", f"Curves: {', '.join(_label(name, '') for name, _ in shown)}.", figure)
+        caption = f"Curves: {', '.join(_label(name, '') for name, _ in shown)}.{sampled(len(drawn), len(points))}"
+        yield Figure(f"curves-{start // 2 + 1}", caption, figure)
 
 
 def _trend(points: Sequence[Solved]) -> Iterator[Figure]:
@@ -63,12 +73,13 @@ def _trend(points: Sequence[Solved]) -> Iterator[Figure]:
         if all(isinstance(p.findings.results[n].value, float) for p in points if n in p.findings.results)
     ]
     names = [name for name in names if all(name in point.findings.results for point in points)][:2]
-    if names and len(points) <= 12:
-        figure, axes = charts(*(("", _label(name, points[0].findings.results[name].unit)) for name in names))
-        for chart, name in zip(axes, names, strict=True):
-            chart.plot([point.findings.results[name].value for point in points], "o", color=colours(1)[0])
-            chart.set_xticks(range(len(points)), [point.label[-14:] for point in points], fontsize=8, parse_math=False)
-        yield Figure("sweep", "The results of each run.", figure)
+    if names:
+        values = {
+            _label(name, points[0].findings.results[name].unit): [p.findings.results[name].value for p in points]
+            for name in names
+        }
+        chart = sweep_chart([point.label for point in points], values)
+        yield Figure("sweep", "The results of each run, in the order of the sweep.", chart)
 
 
 def explain(points: Sequence[Solved]) -> list[str]:

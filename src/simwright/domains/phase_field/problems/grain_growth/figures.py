@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,17 +10,35 @@ from simwright.core.problem import Figure, Series, Solved
 from simwright.domains.phase_field.problems.grain_growth.analysis import diameter
 from simwright.domains.phase_field.problems.grain_growth.history import clock, time_text
 from simwright.domains.phase_field.problems.grain_growth.pictures import microstructures
-from simwright.toolkit.figures import FAINT, charts, colours, legend
+from simwright.toolkit.figures import FAINT, charts, colours, legend, sampled, spread, sweep_chart
 
 _MOST_CURVES = 24
 
 
 def draw(points: Sequence[Solved], series: Sequence[Series]) -> Iterator[Figure]:
-    shown = points[:: math.ceil(len(points) / _MOST_CURVES)]
+    shown = spread(points, _MOST_CURVES)
     lines = [each for each in series if each.findings.details][:6]
-    for figure in (microstructures(points), _kinetics(shown), _arrhenius(lines), _sizes_and_law(shown)):
-        if figure:
-            yield figure
+    kinetics, sizes = (
+        figure and replace(figure, caption=figure.caption + sampled(len(shown), len(points)))
+        for figure in (_kinetics(shown), _sizes_and_law(shown))
+    )
+    ends = _ends(points) if len(shown) < len(points) else None
+    yield from filter(None, (microstructures(points), ends, kinetics, _arrhenius(lines), sizes))
+
+
+def _ends(points: Sequence[Solved]) -> Figure:
+    labels = {
+        "final_grains": "final grains",
+        "final_mean_size": "final mean size (nm)",
+        "final_radius": "final radius (nm)",
+    }
+    values = {
+        label: [point.findings.results[name].value for point in points]
+        for name, label in labels.items()
+        if all(name in point.findings.results for point in points)
+    }
+    chart = sweep_chart([point.label for point in points], values)
+    return Figure("sweep", "The end of each run, in the order of the sweep.", chart)
 
 
 def _kinetics(points: Sequence[Solved]) -> Figure:
@@ -72,7 +91,8 @@ def _arrhenius(series: Sequence[Series]) -> Figure | None:
                 shade = colour if style == "o-" or len(series) > 1 else FAINT
                 chart.plot(ends, np.polyval(line.fit, ends) - hottest, style[1], color=shade, linewidth=1.2)
                 label, fill = f"{prefix}{name}, Q = {line.energy:.3f} eV", shade if style == "o-" else "none"
-                chart.plot(line.coldness, line.logs - hottest, style[0], color=shade, markerfacecolor=fill, label=label)
+                marks = {"color": shade, "markerfacecolor": fill, "markersize": 6 if len(line.logs) <= 40 else 1.5}
+                chart.plot(line.coldness, line.logs - hottest, style[0], label=label, **marks)
     legend(chart)
     caption = "Arrhenius plot. Filled points are speeds from the times at which the runs reach equal states."
     if any(each.findings.details.counts for each in series):
@@ -91,8 +111,8 @@ def _sizes_and_law(points: Sequence[Solved]) -> Figure | None:
         if planar
         else ("curvature (1/µm)", "speed / (mobility × energy) (1/µm)")
     )
-    sampled = any(len(point.findings.details.motion.expected) for point in flat)
-    figure, axes = charts(("grain size (nm)", "share of grains up to this size"), *[law] * sampled)
+    has_law = any(len(point.findings.details.motion.expected) for point in flat)
+    figure, axes = charts(("grain size (nm)", "share of grains up to this size"), *[law] * has_law)
 
     curves = [(point, -1, point.label) for point in points]
     if len(points) == 1:
@@ -106,7 +126,7 @@ def _sizes_and_law(points: Sequence[Solved]) -> Figure | None:
     axes[0].set(xlim=(0, None), ylim=(0, 1.02))
     legend(axes[0])
     caption = f"Size distribution {'over time' if len(points) == 1 else 'at the end of each run'}."
-    if sampled:
+    if has_law:
         scale = 3 / math.pi if planar else 1e3
         for point, colour in zip(points, colours(len(points)), strict=True):
             motion = point.findings.details.motion
