@@ -56,8 +56,10 @@ class NGSolveEngine(Engine):
         return version("ngsolve")
 
     def cost(self, problem: FiniteElementProblem) -> Cost:
+        from simwright.domains.fem.engines.brevity import is_brief
+
         if problem.mesh_size is None:
-            return Cost(3e9 if problem.dimension == 3 else 1.5e9, 1)
+            return Cost(3e9 if problem.dimension == 3 else 1.5e9, 1, brief=is_brief(problem))
         body, size = problem.body, problem.scale.number("mesh size", problem.mesh_size, "m")
         components = sum(
             1 if unknown.kind == "scalar" else body.dimension for unknown in problem.model.unknowns.values()
@@ -71,7 +73,7 @@ class NGSolveEngine(Engine):
             f"It has about {unknowns:.2g} unknowns. Leave out the mesh size, and the mesh is refined only as far as"
             " needed."
         )
-        return Cost(memory, unknowns, advice, "mesh_size", ("leave it out",))
+        return Cost(memory, unknowns, advice, "mesh_size", ("leave it out",), brief=is_brief(problem, unknowns))
 
     def write(self, problem: FiniteElementProblem) -> dict[str, str]:
         from simwright.domains.fem.engines.script import ScriptWriter

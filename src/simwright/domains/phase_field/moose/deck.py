@@ -5,7 +5,7 @@ Blocks remember which of their parts were asked for, so that whatever a reader d
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -136,32 +136,37 @@ def parse(text: str, name: str) -> Block:
         raise InputError(str(diagnostics[0]))
     root = Block("", name)
     if node := interpreter.root():
-        _fill(root, node, name, wasp)
+        _fill(root, node, name)
     _share(root, root.find("GlobalParams"))
     return root
 
 
-def read(path: Path) -> Block:
+def text_of(path: Path) -> str:
     if path.stat().st_size > _LARGEST_DECK:
         raise InputError(f"{path} is larger than an input file may be (1 MB).")
-    return parse(path.read_text(encoding="utf-8-sig", errors="replace"), path.name)
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def _fill(block: Block, node: Any, file: str, wasp: Any) -> None:
+def read(path: Path) -> Block:
+    return parse(text_of(path), path.name)
+
+
+def _fill(block: Block, nodes: Iterable[Any], file: str) -> None:
     if block.path.count("/") > _DEEPEST:
         raise InputError(f"{block.place}: blocks are nested more than {_DEEPEST} deep")
-    for child in node:
+    for child in nodes:
         if child.isDecorative():
             continue
         name, place = child.name(), f"{file}:{child.line()}"
-        if any(part.name() == "=" for part in child):
+        parts = list(child)  # once, since the library's iterators are slow
+        if any(part.name() == "=" for part in parts):
             if name in block.parameters:
                 raise InputError(f"{place}: parameter '{name}' of [{block.path}] is given twice")
-            values = [part.data().strip("\"'") for part in child if not part.isDecorative()]
+            values = [part.data().strip("\"'") for part in parts if not part.isDecorative()]
             block.parameters[name] = " ".join(values).split(), place
         else:
             inner = block.blocks.setdefault(name, Block(f"{block.path}/{name}".lstrip("/"), place))
-            _fill(inner, child, file, wasp)
+            _fill(inner, parts, file)
 
 
 def _share(block: Block, shared: Block | None) -> None:

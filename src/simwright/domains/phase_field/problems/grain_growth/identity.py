@@ -26,8 +26,9 @@ def _start(problem: GrainGrowth, picture: Picture) -> Check:
     else:
         centres = voronoi_centres(problem.grains, problem.seed, problem.box)
         wrapped = box if problem.boundary == "periodic" else np.inf
-        offsets = (abs(point - centres) for point in points)
-        expected = np.array([(np.minimum(each, wrapped - each) ** 2).sum(axis=1).argmin() for each in offsets])
+        batches = np.array_split(points, min(_SAMPLES, 1 + _SAMPLES * len(centres) // 2**16))  # to bound the memory
+        offsets = (abs(batch[:, None] - centres) for batch in batches)
+        expected = np.concatenate([(np.minimum(d, wrapped - d) ** 2).sum(axis=2).argmin(axis=1) for d in offsets])
     # Near a junction the diffuse start need not favour the nearest centre.
     clear = picture.squares[tuple(cells.T)] > 0.55
     wrong = float(((picture.labels[tuple(cells.T)] != expected) & clear).mean())
