@@ -106,6 +106,13 @@ class Engine(ABC):
         """With which its program runs a person's own script or deck of this name. None if it takes no such file."""
         return None
 
+    def solve(self, problem: Any) -> Any:
+        """What `read` would give after a run, found in memory on one thread, for the many trials of a search.
+
+        None where the engine cannot do that. Raises ArithmeticError if the solver fails.
+        """
+        return None
+
     def objections(self, problem: Any) -> Sequence[Question]:
         """What this engine does not implement of the problem, by name."""
         return ()

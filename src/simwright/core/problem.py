@@ -66,6 +66,17 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Misfit:
+    measured: Sequence[float]
+    computed: Sequence[float]
+    unit: str = ""
+    weights: Sequence[float] | None = None
+    """Of the squared differences."""
+    noise: float | None = None
+    """The standard uncertainty of one measured value, where the data state it."""
+
+
+@dataclass(frozen=True)
 class Refinement:
     """Ever finer settings of a problem, for a convergence study."""
 
@@ -89,6 +100,9 @@ class Problem(BaseModel):
     """Results that need a sweep -> the field to vary."""
     numerics: ClassVar[tuple[str, ...]] = ()
     """The fields that say how it is solved and not what is solved. A repair may change only these."""
+
+    carries: ClassVar[tuple[str, ...]] = ()
+    """The names of the state that one pass of a repeat can hand to the next."""
 
     @classmethod
     def engine_for(cls, engine: Engine) -> Engine | None:
@@ -127,6 +141,14 @@ class Problem(BaseModel):
 
     def analyse(self, output: Any) -> Findings:
         """Results and checks of one run, from what its engine read."""
+        raise NotImplementedError
+
+    def misfit(self, output: Any) -> Misfit | None:
+        """Against the data that the problem holds, if any. It is quick, and makes no checks."""
+        return None
+
+    def carry(self, findings: Findings, state: Sequence[str], folder: Path) -> dict[str, Any]:
+        """The written values with which the next pass starts from this state. Files for them go in `folder`."""
         raise NotImplementedError
 
     @classmethod

@@ -1,0 +1,97 @@
+"""Stepping any of the three drivers through its loading, and gathering the rows of its solution."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from simwright.domains.plasticity.case import Array, Case, Grips, Leg, Solution
+from simwright.domains.plasticity.solver.points import NotConverged, Points
+
+_MOST_CUTS = 10
+_GROWTH = 0.2  # a step's share of the strain since the load last changed
+
+
+class Driver(Protocol):
+    points: Points
+    longest_step: float
+    """In equivalent strain."""
+
+    def step(self, leg: Any, dt: float) -> dict[str, Any]:
+        """Advance and accept, and give the mean `strain`, `stress`, `deformation` and `residual`.
+
+        Raises NotConverged, having changed nothing.
+        """
+
+    def reorient(self) -> None:
+        """Let twins that have passed their threshold take over their points."""
+
+    def saved(self) -> dict[str, Array]:
+        """`orientations`, `point_weights` and `point_stress`."""
+
+
+def strain_rate(case: Case, leg: Leg | Grips) -> float:
+    if isinstance(leg, Grips):
+        return max(abs(move) / case.microstructure.size[face // 2] for face, _, move in leg.moves) / leg.duration
+    return float(np.abs(np.nan_to_num(leg.rate)).max())
+
+
+def _yield_strain(case: Case) -> float:
+    return min(float(crystal.s0.min() / crystal.stiffness[3, 3]) for crystal in case.crystals)
+
+
+def _resampled(times: Array, rows: list[dict[str, Any]], wanted: Array) -> dict[str, Array]:
+    after = np.clip(np.searchsorted(times, wanted), 1, len(times) - 1)
+    share = (wanted - times[after - 1]) / (times[after] - times[after - 1])
+    found = {}
+    for name in rows[-1]:
+        values = np.array([row[name] for row in rows], float)
+        weight = share.reshape(-1, *[1] * (values.ndim - 1))
+        found[name] = values[after] if name == "residual" else values[after - 1] * (1 - weight) + values[after] * weight
+    return found
+
+
+def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda _: None) -> Solution:
+    """Steps are short while the crystals yield, and then grow. Rows between steps are interpolated."""
+    legs = (case.loading,) if isinstance(case.loading, Grips) else case.loading
+    ends = np.cumsum([leg.duration for leg in legs])
+    saving = ends[-1] if case.texture_time is None else min(case.texture_time, ends[-1])
+    zero = {"strain": np.zeros((3, 3)), "stress": np.zeros((3, 3)), "deformation": np.eye(3), "residual": 0.0}
+    times, rows, wanted, saved = [0.0], [zero | driver.points.means()], [np.zeros(1)], None
+    interval = case.twin_interval or 2 * ends[-1]
+    changed, first = 0.0, 0.15 * _yield_strain(case)
+    for number, (leg, end) in enumerate(zip(legs, ends, strict=True)):
+        if number and not _continues(legs[number - 1], leg):
+            changed = times[-1]
+            driver.points.forget_rates()
+        wanted.append(np.linspace(times[-1], end, leg.rows + 1)[1:])
+        rate, cuts = max(strain_rate(case, leg), first / leg.duration), 0
+        while (now := times[-1]) < end * (1 - 1e-12):
+            strain = min(max(first, _GROWTH * rate * (now - changed)), driver.longest_step, rate * leg.duration / 4)
+            dt, stop = case.step_scale * strain / rate / 2**cuts, end if saved else min(end, saving)
+            stop = min(stop, look := (now // interval + 1 + (now % interval > interval * (1 - 1e-9))) * interval)
+            later = stop if stop - now < 1.001 * dt else now + min(dt, (stop - now) / 2)
+            try:
+                row = driver.step(leg, later - now)
+            except NotConverged as failure:
+                if (cuts := cuts + 1) > _MOST_CUTS:
+                    raise NotConverged(f"{failure}, at time {now:.6g} s, even with far shorter steps") from None
+                continue
+            cuts = max(cuts - 1, 0)
+            times.append(later)
+            rows.append(row | driver.points.means())
+            saved = saved or (driver.saved() if later >= saving * (1 - 1e-12) else None)
+            if later == look or not case.twin_interval:
+                driver.reorient()
+            progress(later / ends[-1])
+    assert saved
+    return Solution(np.concatenate(wanted), **_resampled(np.array(times), rows, np.concatenate(wanted)), **saved)  # type: ignore[arg-type]
+
+
+def _continues(before: Any, leg: Any) -> bool:
+    return all(np.array_equal(getattr(before, name), getattr(leg, name), equal_nan=True) for name in ("rate", "stress"))
+
+
+def with_longer_steps(case: Case) -> Case:
+    return replace(case, step_scale=2 * case.step_scale)

@@ -1,0 +1,95 @@
+"""Taylor's model: every grain takes the mean deformation."""
+
+from typing import Any
+
+import numpy as np
+
+from simwright.domains.plasticity.case import Array, Case, Leg
+from simwright.domains.plasticity.solver.points import NotConverged, Points, mandel, tensor
+
+_EYE = np.eye(3)
+_TOLERANCE, _MOST_ITERATIONS = 1e-5, 30
+
+
+def increment(before: Array, after: Array) -> Array:
+    """L dt between two deformation gradients, at mid-step, with the change of volume exact."""
+    step = 2 * (after - before) @ np.linalg.inv(after + before)
+    drift = np.log(np.linalg.det(after) / np.linalg.det(before)) - np.trace(step)
+    return step + drift / 3 * _EYE
+
+
+def advanced(deformation: Array, leg: Leg, rate: Array, dt: float) -> Array:
+    """The mean F after dt at this rate, which is the leg's with its free components filled in."""
+    if leg.of == "dot_F":
+        return deformation + rate * dt
+    step = rate * dt
+    return (_EYE + step @ (_EYE + step @ (_EYE + step @ (_EYE + step / 4) / 3) / 2)) @ deformation
+
+
+class Taylor:
+    longest_step = 2e-3
+
+    def __init__(self, case: Case, threads: int) -> None:
+        weights = case.microstructure.weights
+        self.points = Points(case, np.arange(len(weights)), weights, threads)
+        self._deformation, self._free_rate, self._leg = _EYE, np.zeros((3, 3)), None
+        self._path: list[tuple[Array, float]] = []
+        self._tangent = np.empty((0, 6, 6))
+
+    def _mean(self, values: Array) -> Array:
+        return (self.points.weights @ values.reshape(len(values), -1)).reshape(values.shape[1:])
+
+    def _meet_stresses(self, leg: Leg, dt: float) -> tuple[Array, float]:
+        """Newton's method on the free components of the rate. Returns the rate, and the error that is left."""
+        free = np.isnan(leg.rate)
+        if not len(self._tangent):
+            self._tangent = np.empty((len(self.points.weights), 6, 6))
+        keeps_volume = -np.nansum(np.diag(leg.rate)) / max(np.diag(free).sum(), 1) * _EYE
+        rate, units = (
+            np.where(free, self._free_rate if leg is self._leg else keeps_volume, leg.rate),
+            np.eye(9)[free.ravel()],
+        )
+        best, move = np.inf, np.zeros(free.sum())
+        for _ in range(_MOST_ITERATIONS):
+            after = advanced(self._deformation, leg, rate, dt)
+            stress = self._mean(self.points.attempt(increment(self._deformation, after)[None], dt, self._tangent))
+            to_piola = np.linalg.det(after) * np.linalg.inv(after).T
+            miss = (stress @ to_piola - leg.stress)[free]
+            error = float(np.linalg.norm(miss) / max(np.linalg.norm(stress), 1e-3))
+            if error < _TOLERANCE:
+                self._free_rate, self._leg = rate, leg  # type: ignore[assignment]
+                return rate, error
+            if np.linalg.norm(miss) > best:
+                rate[free] -= (move := move / 2)
+                continue
+            best = float(np.linalg.norm(miss))
+            changes = units.reshape(-1, 3, 3) @ (np.linalg.inv(after) if leg.of == "dot_F" else _EYE) * dt
+            jacobian = (tensor(mandel(changes) @ self._mean(self._tangent)) @ to_piola)[:, free].T
+            move = -np.linalg.lstsq(jacobian, miss, rcond=1e-12)[0]
+            rate[free] += move
+        raise NotConverged("the stress conditions were not met")
+
+    def step(self, leg: Leg, dt: float) -> dict[str, Any]:
+        is_mixed = np.isnan(leg.rate).any()
+        rate, residual = self._meet_stresses(leg, dt) if is_mixed else (leg.rate, 0.0)
+        after = advanced(self._deformation, leg, rate, dt)
+        step = (rate * dt if leg.of == "L" and not is_mixed else increment(self._deformation, after))[None]
+        stress = self._mean(self.points.stress if is_mixed else self.points.attempt(step, dt))
+        self.points.accept()
+        self._deformation = after
+        self._path.append((step, dt))
+        return {"strain": (after.T @ after - _EYE) / 2, "stress": stress, "deformation": after, "residual": residual}
+
+    def reorient(self) -> None:
+        twinned = self.points.reorient(from_start=True)
+        for step, dt in self._path if len(twinned) else []:
+            self.points.attempt(step, dt, only=twinned)
+            self.points.accept(twinned)
+
+    def saved(self) -> dict[str, Array]:
+        points = self.points
+        return {
+            "orientations": points.orientations,
+            "point_weights": points.weights,
+            "point_stress": points.stress.copy(),
+        }
