@@ -1,6 +1,6 @@
 """Stepping any of the three drivers through its loading, and gathering the rows of its solution."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -54,7 +54,7 @@ def _resampled(times: Array, rows: list[dict[str, Any]], wanted: Array) -> dict[
 
 def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda _: None) -> Solution:
     """Steps are short while the crystals yield, and then grow. Rows between steps are interpolated."""
-    legs = (case.loading,) if isinstance(case.loading, Grips) else case.loading
+    legs: Sequence[Leg | Grips] = (case.loading,) if isinstance(case.loading, Grips) else case.loading
     ends = np.cumsum([leg.duration for leg in legs])
     saving = ends[-1] if case.texture_time is None else min(case.texture_time, ends[-1])
     zero = {"strain": np.zeros((3, 3)), "stress": np.zeros((3, 3)), "deformation": np.eye(3), "residual": 0.0}
@@ -84,6 +84,7 @@ def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda
             saved = saved or (driver.saved() if later >= saving * (1 - 1e-12) else None)
             if later == look or not case.twin_interval:
                 driver.reorient()
+                rows[-1]["reoriented"] = driver.points.weights @ driver.points.reoriented
             progress(later / ends[-1])
     assert saved
     return Solution(np.concatenate(wanted), **_resampled(np.array(times), rows, np.concatenate(wanted)), **saved)  # type: ignore[arg-type]

@@ -27,9 +27,8 @@ def advanced(deformation: Array, leg: Leg, rate: Array, dt: float) -> Array:
 
 
 class Taylor:
-    longest_step = 2e-3
-
     def __init__(self, case: Case, threads: int) -> None:
+        self.longest_step = 1e-3 if case.twin_interval else 2e-3  # a twin one increment late shows in a few grains
         weights = case.microstructure.weights
         self.points = Points(case, np.arange(len(weights)), weights, threads)
         self._deformation, self._free_rate, self._leg = _EYE, np.zeros((3, 3)), None
@@ -55,7 +54,7 @@ class Taylor:
             stress = self._mean(self.points.attempt(increment(self._deformation, after)[None], dt, self._tangent))
             to_piola = np.linalg.det(after) * np.linalg.inv(after).T
             miss = (stress @ to_piola - leg.stress)[free]
-            error = float(np.linalg.norm(miss) / max(np.linalg.norm(stress), 1e-3))
+            error = float(np.linalg.norm(miss) / max(float(np.linalg.norm(stress)), 1e-3))
             if error < _TOLERANCE:
                 self._free_rate, self._leg = rate, leg  # type: ignore[assignment]
                 return rate, error
