@@ -1,5 +1,6 @@
 """Finite elements."""
 
+from pathlib import Path
 from typing import Any
 
 
@@ -11,4 +12,4 @@ def __getattr__(name: str) -> Any:
     from simwright.domains.fem.problems.catalogue import PROBLEMS
     from simwright.toolkit.registry import Domain
 
-    return Domain(problems=PROBLEMS, engines=(NGSolveEngine(),))
+    return Domain(problems=PROBLEMS, engines=(NGSolveEngine(),), knowledge=Path(__file__).with_name("knowledge"))

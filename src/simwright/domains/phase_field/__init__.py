@@ -1,5 +1,6 @@
 """Phase-field models of microstructure."""
 
+from pathlib import Path
 from typing import Any
 
 
@@ -11,4 +12,4 @@ def __getattr__(name: str) -> Any:
     from simwright.domains.phase_field.problems.grain_growth.problem import GrainGrowth
     from simwright.toolkit.registry import Domain
 
-    return Domain(problems=(GrainGrowth,), engines=(EmbeddedEngine(),))
+    return Domain(problems=(GrainGrowth,), engines=(EmbeddedEngine(),), knowledge=Path(__file__).with_name("knowledge"))
