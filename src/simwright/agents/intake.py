@@ -23,7 +23,7 @@ _PLAN_SUFFIXES = (".yaml", ".yml", ".json")
 
 def attached(files: Sequence[str | Path], space: Workspace) -> list[Path]:
     paths = [space.permit(Path(file)) for file in ([files] if isinstance(files, str | Path) else files)]
-    if missing := [path for path in paths if not path.is_file()]:
+    if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"The file {missing[0]} does not exist.")
     return [path.resolve() for path in paths]
 

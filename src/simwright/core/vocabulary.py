@@ -54,6 +54,9 @@ class Clauses:
 class ClauseReader(Protocol):
     """Reads requests for problems whose fields are nested, so that `Words` cannot describe them."""
 
+    outranks_hints: bool
+    """Its choice stands even where the text hints at another problem."""
+
     def choose(self, text: str) -> str | None:
         """The kind of problem that the text asks for, if it is one of this reader's."""
 

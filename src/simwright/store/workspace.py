@@ -114,10 +114,12 @@ class CampaignFolder:
     def save_plan(self, plan: Plan) -> Plan:
         """With copies of the files that it reads, so that the campaign stands alone. Returns it as it then reads."""
         copies: dict[Path, Path] = {}
+        homes: dict[Path, int] = {}
 
         def keep(path: Path) -> Path:
             if path not in copies:
-                copies[path] = Path("inputs", str(len(copies) + 1), path.name)
+                # Files of one folder stay together, since one of them may name another.
+                copies[path] = Path("inputs", str(homes.setdefault(path.parent, len(homes) + 1)), path.name)
                 (self.path / copies[path]).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, self.path / copies[path])
             return copies[path]

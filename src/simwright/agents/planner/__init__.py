@@ -47,9 +47,10 @@ def _named(text: str) -> list[type[Problem]]:
     return [kind for kind in registry.problems().values() if mentions(kind.vocabulary.names, text)]
 
 
-def _chosen(text: str) -> list[type[Problem]]:
+def _chosen(text: str, firmly: bool = False) -> list[type[Problem]]:
     kinds = registry.problems().values()
-    choices = {reader.choose(text) for reader in {kind.vocabulary.reader for kind in kinds} if reader}
+    readers = {kind.vocabulary.reader for kind in kinds}
+    choices = {reader.choose(text) for reader in readers if reader and (reader.outranks_hints or not firmly)}
     return [kind for kind in kinds if kind.kind in choices]
 
 
@@ -63,6 +64,7 @@ def _meant(text: str) -> list[type[Problem]]:
     kinds = [kind for kind in registry.problems().values() if kind.vocabulary.hints]
     return (
         _named(text)
+        or _chosen(text, firmly=True)
         or [kind for kind in kinds if mentions(kind.vocabulary.hints, text)]
         or _chosen(text)
         or list(filter(takes_most, kinds))

@@ -11,7 +11,6 @@ from simwright.core.plan import Plan, Step
 from simwright.core.problem import Assumption
 from simwright.core.units import NUMBER
 from simwright.core.vocabulary import Words
-from simwright.studies.converge import Converge
 from simwright.studies.sweep import Sweep
 from simwright.toolkit import registry
 
@@ -47,7 +46,7 @@ class Draft(BaseModel):
     @classmethod
     def of(cls, plan: Plan) -> Self:
         step, study = plan.steps[0], plan.steps[0].study or {"kind": Sweep.kind, "vary": {}}
-        if len(plan.steps) > 1 or step.input or study["kind"] not in (Sweep.kind, Converge.kind):
+        if len(plan.steps) > 1 or step.input or "study" in study:
             raise InputError("Only a campaign of one planned step can be changed in words. Edit its plan.yaml instead.")
         values = {name: [value] for name, value in step.problem.items() if name != "kind"} | study.get("vary", {})
         draft = cls(request=plan.request, kind=step.problem["kind"], engine=step.engine, values=values)

@@ -8,6 +8,8 @@ from simwright.domains.fem.problems.sentences import kinds
 
 
 class SentenceReader:
+    outranks_hints = False
+
     def choose(self, text: str) -> str | None:
         return kinds.choose(text)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from simwright.domains.fem.problems.sentences import amounts as a
 from simwright.domains.fem.problems.sentences import places
 from simwright.domains.fem.problems.sentences.equation import FORMULA, take_formula
 from simwright.domains.fem.problems.sentences.request import Request
+from simwright.toolkit import measures as a
 
 _EXCHANGE = {"convection", "emissivity", "ambient"}
 _HELD = r"(?:(?:held|kept|maintained|fixed|set|hold|keep|heated|cooled|raised) (?:at|to) )?"

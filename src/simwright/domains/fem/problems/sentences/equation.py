@@ -3,9 +3,9 @@
 import re
 
 from simwright.core.errors import InputError
-from simwright.domains.fem.problems.sentences.amounts import IS, written
 from simwright.domains.fem.problems.sentences.request import Request
 from simwright.toolkit import formulas
+from simwright.toolkit.measures import IS, written
 
 _WORD = "|".join([*formulas.FUNCTIONS, "pi", "ln", "[xyzπ]"])
 _TERM = rf"(?:\d+\.?\d+|\d|\.\d+)(?:e[-+]?\d+)?|(?:{_WORD})(?![^\W\d²³π])|[-+*/^()²³·×√]"

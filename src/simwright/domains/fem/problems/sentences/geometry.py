@@ -7,9 +7,9 @@ from typing import Any
 
 from simwright.core import units
 from simwright.domains.fem.problems.parts import Geometry
-from simwright.domains.fem.problems.sentences.amounts import IS, LENGTH, NUMBER, PLAIN, number
 from simwright.domains.fem.problems.sentences.kinds import FILE
 from simwright.domains.fem.problems.sentences.request import USED, Request
+from simwright.toolkit.measures import IS, LENGTH, NUMBER, PLAIN, number
 
 _SIZE = rf"(?:{LENGTH.one}|{PLAIN})"
 _ITEM = rf"{NUMBER}(?: ?{LENGTH.unit})?"

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from simwright.domains.fem.problems.sentences import places
-from simwright.domains.fem.problems.sentences.amounts import LENGTH
 from simwright.domains.fem.problems.sentences.request import Request
+from simwright.toolkit.measures import LENGTH
 
 _MEASURES = {
     "max": "max(?:imum|imal)?|peak|highest|largest|hottest",

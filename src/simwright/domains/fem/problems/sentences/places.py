@@ -3,8 +3,8 @@
 import re
 
 from simwright.core import units
-from simwright.domains.fem.problems.sentences.amounts import LENGTH, NUMBER
 from simwright.domains.fem.problems.sentences.request import Request
+from simwright.toolkit.measures import LENGTH, NUMBER
 
 REST, ALL = "the rest", "all"
 _PART = r"(?:edge|end|side|face|wall|surface|boundarie|boundary)s?"

@@ -3,8 +3,8 @@
 import re
 
 from simwright.domains.fem.problems.materials import MATERIALS
-from simwright.domains.fem.problems.sentences import amounts as a
 from simwright.domains.fem.problems.sentences.request import Request
+from simwright.toolkit import measures as a
 
 _SOLIDS, _FLOWS = ("elasticity", "vibration"), ("stokes", "navier_stokes")
 _MODAL = ("vibration", "helmholtz", "maxwell")

@@ -1,7 +1,7 @@
 """Set-ups whose name implies their conditions: a cantilever, a plate with a hole, a lid-driven cavity, a resonator."""
 
-from simwright.domains.fem.problems.sentences import amounts as a
 from simwright.domains.fem.problems.sentences.request import Request
+from simwright.toolkit import measures as a
 
 
 def read_reynolds(request: Request) -> bool:

@@ -1,0 +1,224 @@
+"""From a problem's fields to the case that engines solve."""
+
+import math
+import re
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simwright.core.errors import InputError
+from simwright.domains.plasticity import formats, lattices
+from simwright.domains.plasticity.case import Array, Case, Crystal, Grips, Leg, Microstructure
+from simwright.domains.plasticity.microstructure import grains, scans, textures
+from simwright.domains.plasticity.problems.polycrystal import Polycrystal
+
+_ROWS, _FEWEST_ROWS = 200, 20
+
+
+@lru_cache(4)
+def _read(reader: Any, path: str, changed: int, *more: Any) -> Any:
+    return reader(Path(path), *more)
+
+
+def cached(reader: Any, path: str, *more: Any) -> Any:
+    """A search makes hundreds of problems from the same files."""
+    if not Path(path).is_file():
+        raise InputError(f"The file {path} does not exist.")
+    return _read(reader, path, Path(path).stat().st_mtime_ns, *more)
+
+
+def _blank(p: Polycrystal) -> Crystal:
+    """The systems of a problem that has no deck. Its constants follow."""
+    assert p.lattice and p.families
+    known = [name for name in lattices.FAMILIES[p.lattice] if name != "twin"]
+    if unknown := [name for name in p.families if name not in known]:
+        raise InputError(f"{p.lattice.upper()} has no slip family '{unknown[0]}'. It has: {', '.join(known)}.")
+    names = [*dict.fromkeys(p.families), *["twin"] * bool(p.twinning)]
+    parts = [lattices.systems(p.lattice, name, p.c_over_a) for name in names]
+    families = tuple(name for name, (each, _) in zip(names, parts, strict=True) for _ in each)
+    nothing: Any = np.zeros(len(families))
+    directions, normals = (np.vstack(each) for each in zip(*parts, strict=True))
+    return Crystal(
+        p.lattice, np.zeros((6, 6)), directions, normals, families, *[nothing] * 5, "prisms", None, nothing + 1e-3,
+        twins=families.count("twin"), c_over_a=p.c_over_a,
+    )  # fmt: skip
+
+
+def _by_system(p: Polycrystal, name: str, base: Crystal) -> Array:
+    values, families, slips = getattr(base, name).copy(), np.array(base.families), len(base.families) - base.twins
+    names = list(dict.fromkeys(base.families[:slips]))
+    if given := getattr(p, name):
+        if len(given) not in (1, len(names)):
+            raise InputError(
+                f"{name} has {len(given)} values. It needs one, or one for each family: {', '.join(names)}."
+            )
+        values[:slips] = [given[names.index(family) % len(given)] for family in base.families[:slips]]
+    for family in ("basal", "prismatic", "pyramidal") if name == "s0" else ():
+        if (value := getattr(p, f"s0_{family}")) is not None:
+            if not (chosen := np.char.startswith(families, family)).any():
+                raise InputError(f"The crystal has no {family} slip. Its families are: {', '.join(names)}.")
+            values[chosen] = value
+    if (value := getattr(p, f"twin_{name}")) is not None:
+        values[slips:] = value
+    return values
+
+
+def _without_twins(base: Crystal) -> Crystal:
+    slips = slice(len(base.s0) - base.twins)
+    names = ("directions", "normals", "families", "s0", "h0", "ss", "a", "exponent", "reference_rate")
+    cut = {name: getattr(base, name)[slips] for name in names if getattr(base, name) is not None}
+    return replace(base, twins=0, latent=base.latent[slips, slips], **cut)
+
+
+def _crystal(p: Polycrystal, base: Crystal) -> Crystal:
+    base = _without_twins(base) if p.twinning is False and base.twins else base
+    changes: dict[str, Any] = {name: _by_system(p, name, base) for name in ("s0", "h0", "ss", "a")}
+    places = {"c11": (0, 0), "c12": (0, 1), "c44": (3, 3)} | (
+        {"c13": (0, 2), "c33": (2, 2)} if base.lattice == "hcp" else {}
+    )
+    if any(getattr(p, name) for name in places):
+        moduli = {name: 1000 * (getattr(p, name) or base.stiffness[at] / 1000) for name, at in places.items()}
+        changes["stiffness"] = lattices.stiffness(**moduli)
+    if p.latent is not None:
+        changes["latent"] = np.where(abs(base.normals @ base.normals.T) > 0.999, 1.0, p.latent)
+    if p.rate_independent or p.rate_exponent:
+        changes["exponent"] = None if p.rate_independent else np.full(len(base.s0), p.rate_exponent)
+    if p.reference_rate:
+        changes["reference_rate"] = np.full(len(base.s0), p.reference_rate)
+    changes |= {name: getattr(p, name) for name in ("law", "twin_shear", "twin_threshold") if getattr(p, name)}
+    return replace(base, **changes)
+
+
+def _orientations(p: Polycrystal, crystal: Crystal, count: int) -> Array:
+    name, seed, spread = str(p.texture), p.seed or 0, p.spread or 0.0
+    components, length = textures.COMPONENTS[crystal.lattice], 4 if crystal.lattice == "hcp" else 3
+    if name == "random":
+        return textures.random(count, seed)
+    if fibre := re.fullmatch(rf"fibre_((?:-?\d){{{length}}})", name):
+        indices = tuple(map(int, re.findall(r"-?\d", fibre[1])))
+        if any(indices) and (length == 3 or not sum(indices[:3])):
+            axis = np.eye(3)["xyz".index(p.fibre_axis or "z")]
+            return textures.fibre(count, seed, lattices.unit_vector(indices, True, crystal.c_over_a), axis, spread)
+    if name in components or (name == "component" and p.euler_angles):
+        return textures.component(count, seed, p.euler_angles or components[name], spread)
+    example = "fibre_0001" if length == 4 else "fibre_111"
+    known = f"random, a fibre such as {example}, {', '.join(components)}, or euler_angles"
+    raise InputError(f"{crystal.lattice.upper()} has no texture '{name}'. It may be {known}.")
+
+
+def _microstructure(p: Polycrystal, crystal: Crystal, base: Microstructure | None) -> Microstructure:
+    if p.microstructure:
+        scan = cached(scans.read, p.microstructure.file, crystal.lattice)
+        if scan.lattice and (scan.lattice == "hcp") != (crystal.lattice == "hcp"):
+            name = Path(p.microstructure.file).name
+            raise InputError(
+                f"{name} holds {scan.lattice.upper()} crystals, and the material is {crystal.lattice.upper()}."
+            )
+        found: Microstructure = scan.microstructure
+        # Orientations that an earlier pass left, one for each voxel, go back to their places.
+        if found.voxels is None and base and base.voxels is not None and len(found.weights) == base.voxels.size:
+            return replace(
+                found, voxels=np.arange(base.voxels.size, dtype=np.int32).reshape(base.voxels.shape), size=base.size
+            )
+        return found
+    if base:
+        return replace(base, orientations=_orientations(p, crystal, len(base.weights))) if p.texture else base
+    assert p.grains
+    orientations = _orientations(p, crystal, p.grains)
+    if not p.grid:
+        return Microstructure(orientations, np.full(p.grains, 1 / p.grains))
+    shape: Any = p.grid * 3 if len(p.grid) == 1 else (*p.grid, 1)[:3]
+    if p.grains > math.prod(shape):
+        raise InputError(f"A grid of {math.prod(shape):,} voxels cannot hold {p.grains:,} grains.")
+    if p.grains == math.prod(shape):
+        voxels = np.arange(p.grains, dtype=np.int32).reshape(shape)
+    else:
+        voxels = _voxels(p.grains, shape, p.seed or 0, p.size_spread or 0, p.aspect or (1, 1, 1))
+    size: Any = tuple(count / max(shape) for count in shape)
+    return Microstructure(orientations, np.bincount(voxels.ravel()) / voxels.size, voxels, size)
+
+
+_voxels: Any = lru_cache(2)(grains.voxels)
+
+
+def _unit_rate(p: Polycrystal) -> Array:
+    """L for a unit of strain, with NaN where the stress is held at zero."""
+    axis, rate = "xyz".index(p.direction or "x"), np.zeros((3, 3))
+    if p.loading == "shear":
+        rate[axis, (axis + 1) % 3] = 1
+    elif p.loading == "plane_strain":
+        if axis == 2:
+            raise InputError("In plane strain z is compressed, so the rolling direction is x or y.")
+        rate[axis, axis], rate[2, 2] = 1, -1
+    else:
+        rate = np.diag(np.where(np.arange(3) == axis, 1, np.nan if p.lateral == "free" else -0.5))
+    return -rate if p.loading == "compression" else rate
+
+
+def _grips(p: Polycrystal, size: tuple[float, ...]) -> Grips:
+    if p.loading not in ("tension", "compression") or p.then_to:
+        raise InputError("The model fe pulls or pushes once along an axis. For other loading, use the model fft.")
+    assert p.strain and p.strain_rate
+    axis = "xyz".index(p.direction or "x")
+    held = [(2 * (axis if p.grips == "clamped" else other), other, 0.0) for other in range(3)]
+    move = math.expm1(p.strain if p.loading == "tension" else -p.strain) * size[axis]
+    return Grips(p.strain / p.strain_rate, _ROWS, (*held, (2 * axis + 1, axis, move)))
+
+
+def _legs(p: Polycrystal) -> tuple[Leg, ...]:
+    if p.velocity_gradient:
+        rate = np.array(p.velocity_gradient, float)
+        held = np.array(p.held_stress or np.full((3, 3), np.nan), float)
+        if not p.duration or not np.nan_to_num(rate).any():
+            raise InputError("A velocity gradient needs a duration, and a component that is not zero.")
+        if (np.nan_to_num(held) != 0)[~np.isnan(rate)].any() or (
+            np.isnan(rate) & np.isnan(rate.T) & (np.eye(3) == 0)
+        ).any():
+            raise InputError(
+                "Each component has a rate or a stress, not both, and of each pair of shears one needs a rate."
+            )
+        return (Leg(p.duration, _ROWS, rate, stress=np.where(np.isnan(rate), np.nan_to_num(held), np.nan)),)
+    assert p.strain and p.strain_rate
+    changes = [after - before for before, after in pairwise([0, p.strain, *p.then_to]) if after != before]
+    rate, rows = _unit_rate(p) * p.strain_rate, max(_ROWS // len(changes), _FEWEST_ROWS)
+    stress = np.where(np.isnan(rate), 0, np.nan)
+    legs = [
+        Leg(abs(change) / p.strain_rate, rows, rate * math.copysign(1, change), stress=stress) for change in changes
+    ]
+    if p.strain < 0.05:
+        return tuple(legs)
+    # The first 2% get rows of their own, from which the elastic slope and the yield stress can be read.
+    start = replace(legs[0], duration=0.02 / p.strain_rate, rows=_ROWS // 2)
+    return (start, replace(legs[0], duration=legs[0].duration - start.duration), *legs[1:])
+
+
+def assemble(p: Polycrystal) -> Case:
+    """Raises InputError."""
+    if p.deck:
+        base: Case = cached(formats.read_case, p.deck.file)
+        if len(base.crystals) > 1 and any(
+            getattr(p, name) for name in ("s0", "h0", "ss", "a", "c11", "microstructure")
+        ):
+            raise InputError(
+                "The deck has several phases, so one value cannot replace theirs. Change them in the deck."
+            )
+        crystals = tuple(_crystal(p, crystal) for crystal in base.crystals)
+        structure = _microstructure(p, crystals[0], base.microstructure)
+        case = replace(base, crystals=crystals, microstructure=structure, model=p.model or base.model)
+        if (case.model == "fe") != isinstance(case.loading, Grips):
+            raise InputError(f"The deck's loading is for the model {base.model}, and {case.model} cannot take it.")
+    else:
+        crystal = _crystal(p, _blank(p))
+        structure = _microstructure(p, crystal, None)
+        case = Case(
+            (crystal,), structure, p.model or "taylor", _grips(p, structure.size) if p.model == "fe" else _legs(p)
+        )
+    if case.model != "taylor" and structure.voxels is None:
+        raise InputError(
+            f"A list of orientations has no shapes, so the model {case.model} cannot use it. Taylor's can."
+        )
+    return replace(case, step_scale=case.step_scale * p.step_scale)

@@ -1,0 +1,147 @@
+"""What a polycrystal assumes where nothing is stated, and which of its fields then mean nothing."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from simwright.core.problem import Assumption
+from simwright.domains.plasticity.problems.materials import TABLE, Material, key_of
+
+if TYPE_CHECKING:
+    from simwright.domains.plasticity.problems.polycrystal import Polycrystal
+
+DECKS = (".prm", ".yaml", ".yml", ".vti", "")
+TWIN = ("twin_s0", "twin_h0", "twin_ss", "twin_a", "twin_shear", "twin_threshold")
+GENERATED = ("grains", "texture", "spread", "fibre_axis", "euler_angles", "seed")
+_SHAPES = ("grid", "size_spread", "aspect")
+_NAMED_LOAD = ("loading", "direction", "strain", "then_to", "strain_rate", "lateral")
+_FAMILIES = {"fcc": ["octahedral"], "bcc": ["110"], "hcp": ["basal", "prismatic", "pyramidal_ca"]}
+_VOXELS_A_GRAIN = 80
+Choice = tuple[str, Any, str]
+
+
+def tabulated(problem: "Polycrystal") -> Material | None:
+    return TABLE.get(key_of(problem.material)) if problem.material else None
+
+
+def _crystal(p: "Polycrystal") -> Iterator[Choice]:
+    if not (p.lattice or p.c11):
+        yield "material", "Cu", "default"
+    if entry := tabulated(p):
+        # A stated exponent makes the crystal depend on rate, whatever the table says.
+        skipped = ["rate_independent"] * bool(p.rate_exponent)
+        yield from ((k, v, f"tabulated: {entry.source}") for k, v in entry.values.items() if k not in skipped)
+    if p.lattice:
+        yield "families", _FAMILIES[p.lattice], "derived: usual for the lattice"
+    yield "rate_independent", not p.rate_exponent, "derived: from whether there is a rate exponent"
+    yield "twinning", bool(p.twin_s0), "derived: from whether twins have a resistance"
+    yield from [("latent", 1.4, "default"), ("law", "prisms", "default"), ("reference_rate", "0.001 1/s", "default")]
+    if p.twinning and p.lattice:
+        shear = abs(3 - p.c_over_a**2) / (3**0.5 * p.c_over_a) if p.lattice == "hcp" and p.c_over_a else 0.5**0.5
+        yield "twin_shear", round(shear, 4), "derived: from the lattice"
+        yield from [("twin_threshold", 0.7, "default"), ("twin_a", 1, "default")]
+
+
+def _loading(p: "Polycrystal") -> Iterator[Choice]:
+    from simwright.domains.plasticity.problems import measured
+
+    if p.velocity_gradient:
+        return
+    curve = measured.curve_if_clear(p)
+    yield "loading", "compression" if curve and curve.is_compressive else "tension", "default"
+    yield "direction", "z" if p.loading == "compression" else "x", "derived: usual for this loading"
+    if p.duration and p.strain:
+        yield "strain_rate", f"{p.strain / p.duration:.6g} 1/s", "derived: the strain over the duration"
+    yield "strain_rate", "0.001 1/s", "default"
+    if p.duration and p.strain_rate:
+        yield "strain", p.strain_rate * p.duration, "derived: the strain rate times the duration"
+    if curve and not p.then_to:
+        yield "strain", float(f"{curve.strain.max() * 1.0001:.5g}"), "derived: where the data end"
+    yield "strain", 0.2 if p.loading == "plane_strain" else 0.1, "derived: usual for this loading"
+
+
+def _model(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
+    entry = tabulated(p)
+    within_the_fit = entry and p.loading == "tension" and (p.strain or 1) <= entry.fitted_to
+    if entry and within_the_fit and not stated & {"model", "microstructure", "lateral", "then_to", "grains"}:
+        yield from (
+            (k, v, "tabulated: the set-up in which the constants were fitted") for k, v in entry.fitted_with.items()
+        )
+    if stated & {"grips"}:
+        yield "model", "fe", "derived: only it has grips"
+    if stated & set(_SHAPES):
+        yield "model", "fft", "derived: the grains have shapes"
+    yield from [("model", "taylor", "default"), ("grips", "rollers", "default")]
+    if not p.microstructure:
+        yield "texture", "component" if p.euler_angles else "random", "default"
+        yield from _texture(p)
+        voxels = None if p.grid is None else p.grid[0] ** 3 if len(p.grid) == 1 else p.grid[0] * p.grid[1] * p.grid[-1]
+        if p.model == "taylor":
+            yield "grains", 1000 if p.loading == "plane_strain" else 400, "derived: enough for this model and loading"
+        yield "grains", min(50, voxels or 50), "derived: enough for this model and loading"
+        edge = 4 * max(round((_VOXELS_A_GRAIN * (p.grains or 1)) ** (1 / 3) / (4 if p.model == "fft" else 8)), 1)
+        yield "grid", edge, "derived: from the number of grains"
+    round_about_the_load = p.texture == "random" or p.fibre_axis == p.direction
+    if p.model == "taylor" and (p.strain or 0) >= 0.3 and round_about_the_load and (p.grains or 0) >= 100:
+        yield "lateral", "prescribed", "derived: the texture is round about the load, and elastic strain counts little"
+    yield "lateral", "free", "default"
+
+
+def _texture(p: "Polycrystal") -> Iterator[Choice]:
+    yield "seed", 0, "default"
+    yield "spread", "0 degree" if p.grains == 1 else "10 degree", "default"
+    yield "fibre_axis", p.direction if p.loading in ("tension", "compression") else "z", "derived: from the loading"
+
+
+def derive(problem: "Polycrystal", stated: set[str]) -> Iterator[tuple[str, Assumption]]:
+    def choices() -> Iterator[Choice]:
+        if not problem.deck:
+            yield from _crystal(problem)
+            yield from _loading(problem)
+            yield from _model(problem, stated)
+        elif problem.texture or problem.seed is not None:
+            yield "texture", "random", "default"
+            yield from _texture(problem)
+
+    idle = unused(problem)
+    # The prefix tells a plan that the value follows from the others, so that it is made anew when they change.
+    return (
+        (name, Assumption(value=value, why="derived: the default" if why == "default" else why))
+        for name, value, why in choices()
+        if name not in idle
+    )
+
+
+def unused(p: "Polycrystal") -> dict[str, str]:
+    is_fibre, idle = str(p.texture).startswith("fibre"), {}
+
+    def mark(applies: object, why: str, *names: str) -> None:
+        idle.update(dict.fromkeys(names if applies else (), why))
+
+    mark(
+        p.lattice in ("fcc", "bcc"),
+        "the crystal is cubic",
+        "c13",
+        "c33",
+        "c_over_a",
+        "s0_basal",
+        "s0_prismatic",
+        "s0_pyramidal",
+    )
+    mark(p.twinning is False, "there is no twinning", *TWIN)
+    mark(p.rate_independent, "the crystal does not depend on rate", "rate_exponent", "reference_rate")
+    mark(p.texture == "random", "the texture is random", "spread", "euler_angles")
+    mark(p.texture and not is_fibre, "the texture is no fibre", "fibre_axis")
+    mark(is_fibre, "the texture is a fibre", "euler_angles")
+    mark(p.model == "taylor", "Taylor's model has no shapes", *_SHAPES)
+    mark(p.microstructure, "the file gives the grains", *GENERATED, *_SHAPES)
+    mark(p.model in ("taylor", "fft"), "only the model fe has grips", "grips")
+    mark(
+        p.model == "fe" or p.loading in ("plane_strain", "shear"), "it is for uniaxial loading without grips", "lateral"
+    )
+    mark(p.velocity_gradient, "the velocity gradient says how it is loaded", *_NAMED_LOAD)
+    mark(not p.velocity_gradient, "it goes with a velocity gradient", "held_stress")
+    mark(not p.data, "there is no data file", "data_measure", "data_units")
+    given = ("material", "lattice", "c_over_a", "families", "grains", "grips", "velocity_gradient", "duration")
+    mark(p.deck, "the deck gives it; change it there", *given, *_NAMED_LOAD, *_SHAPES)
+    mark(p.deck and p.twinning, "the deck says whether there are twins", "twinning")
+    return idle

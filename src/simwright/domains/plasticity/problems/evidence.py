@@ -1,0 +1,239 @@
+"""The Skeptic's checks of one polycrystal run."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from simwright.core.findings import Check
+from simwright.domains.plasticity.case import Array, Case, Grips, Solution
+from simwright.domains.plasticity.problems import reference, response
+from simwright.domains.plasticity.problems.response import Load
+
+_FINITE = Check(
+    name="numerical_integrity", tolerance=0, statement="Every value is finite, and the run reached its end."
+)
+_STABLE = Check(name="stable_elasticity", tolerance=0, statement="The elastic constants are positive definite.")
+_UNITS = Check(name="plausible_units", tolerance=0, statement="Stiffness and stress are of the size that metals have.")
+_BALANCE = Check(name="equilibrium", tolerance=0.06, statement="Each step ended in equilibrium.")
+_WORK = Check(
+    name="dissipation",
+    tolerance=0.03,
+    statement="Plastic work is positive, and with the elastic energy makes up the work done.",
+)
+_SLOPE = Check(
+    name="elastic_slope", tolerance=0.015, statement="The first slope lies between the bounds of Reuss and Voigt."
+)
+_TAYLOR = Check(
+    name="second_solver", tolerance=1, statement="An independent Taylor model finds the same for a sample of grains."
+)
+_BOUNDS = Check(
+    name="model_bounds", tolerance=0, statement="The stress lies between Taylor's upper bound and a lower one."
+)
+STEPS = Check(name="step_convergence", tolerance=0.01, statement="Steps twice as long give the same curve.")
+OTHER = Check(name="second_engine", tolerance=0.02, statement="Simwright's own solver gives the same curve.")
+_SAMPLE = Check(
+    name="grain_sample", tolerance=0.05, statement="There are enough grains for the stress to stand for the texture."
+)
+_EARLY_GRAINS, _LATE_GRAINS, _MOST_STEPS = 200, 24, 250
+
+
+def sanity(case: Case, solution: Solution) -> list[Check]:
+    legs = [case.loading] if isinstance(case.loading, Grips) else case.loading
+    arrays = [solution.stress, solution.strain, *([] if solution.orientations is None else [solution.orientations])]
+    faults = sum(not np.isfinite(each).all() for each in arrays) + (
+        solution.time[-1] < 0.999 * sum(leg.duration for leg in legs)
+    )
+    checks = [_FINITE.judge(faults, f"It ends at {solution.time[-1]:g} s.", "the solver diverged, or stopped early.")]
+    if faults:
+        return checks
+    softest = min(float(np.linalg.eigvalsh(crystal.stiffness)[0]) for crystal in case.crystals)
+    shear, peak = (
+        max(float(crystal.stiffness[3, 3]) for crystal in case.crystals),
+        response.von_mises(solution.stress).max(),
+    )
+    checks.append(_STABLE.judge(softest <= 0, f"The softest mode has {softest / 1000:.3g} GPa.", "c12 is above c11."))
+    found = f"c44 is {shear / 1000:.3g} GPa, and the stress reaches {peak:.4g} MPa."
+    checks.append(_UNITS.judge(not (100 < shear < 2e6 and 0 < peak < 0.2 * shear), found, "Pa and MPa were mixed up."))
+    if solution.residual is not None:
+        worst = float(solution.residual.max())
+        checks.append(
+            _BALANCE.judge(
+                worst, f"The largest relative residual is {worst:.2g}.", "the steps are too long.", _halved(case)
+            )
+        )
+    return [*checks, _dissipation(case, solution, softest)]
+
+
+def _halved(case: Case) -> dict[str, float]:
+    return {"step_scale": case.step_scale / 2} if case.step_scale > 0.02 else {}
+
+
+def _dissipation(case: Case, solution: Solution, softest: float) -> Check:
+    path = response.deformation(case, solution)
+    steps = 2 * np.diff(path, axis=0) @ np.linalg.inv(path[1:] + path[:-1])
+    work = float(((solution.stress[1:] + solution.stress[:-1]) / 2 * steps).sum())
+    if (
+        solution.dissipation is None
+        or case.model == "fe"
+        or (solution.reoriented is not None and solution.reoriented.any())
+    ):
+        return _WORK.judge(float(work <= 0), f"The work done is {work:.4g} MJ/m³.", "the stress opposes the strain.")
+    # Rows miss some of the area under a curve that bends between them; grains store more than the mean stress would.
+    missed = float((abs(np.diff(solution.stress, axis=0) * steps)).sum()) / 2
+    stored, plastic = 3 * float((solution.stress**2).sum(axis=(1, 2)).max()) / softest, float(solution.dissipation[-1])
+    excess = max(plastic - work - missed, work - missed - plastic - stored, -np.diff(solution.dissipation).min(), 0)
+    found = f"Of {work:.4g} MJ/m³ of work, {plastic:.4g} is plastic."
+    return _WORK.judge(excess / max(abs(work), 1e-30), found, "stress and slip do not belong together.")
+
+
+def first_slope(case: Case, solution: Solution, bounds: Sequence[float]) -> float | None:
+    """None unless the first row is still elastic."""
+    strain, stress = response.along_the_load(case, solution)
+    weakest = min(float(crystal.s0.min()) for crystal in case.crystals)
+    is_elastic = 0 < strain[1] * max(bounds) < 1.2 * weakest
+    return float(stress[1] / strain[1]) if is_elastic else None
+
+
+def elastic(case: Case, slope: float | None, bounds: Sequence[float]) -> Check:
+    if slope is None:
+        return _SLOPE.skip("The first row of output is already past the elastic range.")
+    upper, lower = bounds
+    # Taylor's model is Voigt's. Grips hold the sides back, by up to a fifth.
+    lower, upper = (upper, upper) if case.model == "taylor" else (lower, upper * (1.2 if case.model == "fe" else 1))
+    found = f"It is {slope / 1000:.4g} GPa, for {lower / 1000:.4g} to {upper / 1000:.4g}."
+    return _SLOPE.judge(
+        max(slope / upper - 1, 1 - slope / lower, 0), found, "the stiffness or the orientations are not those planned."
+    )
+
+
+def _path(case: Case, solution: Solution, end: float, steps: int) -> tuple[Array, Array]:
+    """Times to `end` that crowd where the load starts or turns, and the mean F at each."""
+    turns = [0.0] if isinstance(case.loading, Grips) else np.cumsum([0, *(leg.duration for leg in case.loading)])[:-1]
+    starts = [time for time in turns if time < end]
+    crowded = [start + (end - start) * np.geomspace(0.05 / steps, 4 / steps, 14) for start in starts]
+    times = np.unique(np.concatenate([np.linspace(0, end, steps + 1), starts, *crowded]).round(12))
+    path = response.deformation(case, solution).reshape(-1, 9)
+    between = np.array([np.interp(times, solution.time, column) for column in path.T]).T.reshape(-1, 3, 3)
+    volume = np.interp(times, solution.time, np.linalg.det(path.reshape(-1, 3, 3)))
+    return times, between * np.cbrt(volume / np.linalg.det(between))[:, None, None]
+
+
+def _sample(case: Case, most: int) -> tuple[Array, Array]:
+    """Grains, and their weights. Where there are too many, they are drawn by volume."""
+    weights = case.microstructure.weights / case.microstructure.weights.sum()
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    chosen, counts = np.unique(np.searchsorted(np.cumsum(weights), (np.arange(most) + 0.5) / most), return_counts=True)
+    return chosen, counts / most
+
+
+def _follow(case: Case, chosen: Array, times: Array, path: Array) -> reference.Grains:
+    structure = case.microstructure
+    found = reference.Grains(
+        np.zeros((len(times), len(chosen), 3, 3)), np.zeros((len(chosen), 3, 3)), np.zeros(len(chosen), bool)
+    )
+    for index, crystal in enumerate(case.crystals):
+        mine = np.ones(len(chosen), bool) if structure.phases is None else structure.phases[chosen] == index
+        if mine.any():
+            part = reference.follow(crystal, structure.orientations[chosen[mine]], times, path)
+            found.stress[:, mine], found.orientations[mine], found.twinned[mine] = (
+                part.stress,
+                part.orientations,
+                part.twinned,
+            )
+    return found
+
+
+def _mean_against_taylor(
+    case: Case, solution: Solution, row: int, most: int, steps: int
+) -> tuple[float, float, reference.Grains]:
+    """The ratio of this row's stress to Taylor's, and three standard errors of it. Both do work on the last step."""
+    (chosen, weights), (times, path) = _sample(case, most), _path(case, solution, solution.time[row], steps)
+    grains = _follow(case, chosen, times, path)
+    flow = response.deviator((path[-1] - path[-2]) @ np.linalg.inv(path[-1]))
+    each = (grains.stress[-1] * flow).sum(axis=(1, 2))
+    mean = float(weights @ each)
+    scatter = (
+        math.sqrt(weights**2 @ (each - mean) ** 2) / abs(mean) if len(chosen) < len(case.microstructure.weights) else 0
+    )
+    return float((solution.stress[row] * flow).sum()) / mean, 3 * scatter, grains
+
+
+def _grain_by_grain(case: Case, solution: Solution, row: int, grains: reference.Grains) -> tuple[float, str]:
+    assert (
+        solution.point_stress is not None and solution.orientations is not None and solution.point_weights is not None
+    )
+    chosen = _sample(case, _LATE_GRAINS)[0][~grains.twinned]
+    ours, theirs = (
+        response.von_mises(solution.point_stress[chosen]),
+        response.von_mises(grains.stress[-1][~grains.twinned]),
+    )
+    cosines = ((solution.orientations[chosen] * grains.orientations[~grains.twinned]).sum(axis=(1, 2)) - 1) / 2
+    gap, angle = abs(float(np.median(ours / theirs)) - 1), float(np.degrees(np.arccos(np.median(cosines).clip(-1, 1))))
+    mean = np.tensordot(solution.point_weights / solution.point_weights.sum(), solution.point_stress, 1)
+    apart = abs(response.von_mises(mean) / response.von_mises(solution.stress[row]) - 1)
+    found = f"At the end the typical grain differs by {gap:.2%} in stress and {angle:.2g}° in orientation."
+    return max(gap / 0.02, angle / 3, apart / 0.01), found
+
+
+def against_taylor(case: Case, solution: Solution, covers: tuple[str, ...]) -> Check:
+    """Just past yield for many grains, and along the whole path for a few."""
+    path = response.deformation(case, solution)
+    travelled = np.append(0, np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=(1, 2))))
+    early = max(min(int(np.searchsorted(travelled, 0.008)), len(path) - 1), 1)
+    late = (
+        max(int(abs(solution.time - (case.texture_time or np.inf)).argmin()), 1) if case.texture_time else len(path) - 1
+    )
+    first, doubt, _ = _mean_against_taylor(case, solution, early, _EARLY_GRAINS, 8)
+    steps = int(np.clip(travelled[late] / 4e-3, 12, _MOST_STEPS * max(1, travelled[late] / 1.5)))
+    last, late_doubt, grains = _mean_against_taylor(case, solution, late, _LATE_GRAINS, steps)
+    if case.model != "taylor":
+        # Sachs's factor is 0.73 of Taylor's in a cubic crystal. A hexagonal one can spare its hard systems.
+        floor = 0.65 if all(each.lattice != "hcp" for each in case.crystals) and len(case.crystals) == 1 else 0.15
+        ceiling = 1.15 if case.model == "fe" else 1.02
+        pairs = [(first, doubt), *[(last, late_doubt)] * (not grains.twinned.any())]
+        outside = max(max(ratio - ceiling - slack, floor - slack - ratio, 0) for ratio, slack in pairs)
+        found = f"It is {first:.2f} of Taylor's just past yield, and {last:.2f} at the end."
+        return _BOUNDS.judge(outside, found, "the slip resistances or the hardening are not those planned.")
+    scores, found = (
+        [abs(first - 1) / (0.02 + doubt)],
+        f"Just past yield the mean stress differs by {abs(first - 1):.2%}.",
+    )
+    by_grain = solution.point_stress is not None and len(solution.point_stress) == len(case.microstructure.weights)
+    if by_grain and solution.orientations is not None and not grains.twinned.all():
+        score, more = _grain_by_grain(case, solution, late, grains)
+        scores, found = [*scores, score], f"{found} {more}"
+    elif not grains.twinned.any():
+        scores.append(abs(last - 1) / (0.02 + late_doubt))
+    cause = "the flow rule, the hardening or the lattice's rotation is not that planned, or the steps are too long."
+    return _TAYLOR.model_copy(update={"covers": covers}).judge(max(scores), found, cause)
+
+
+def curves_agree(check: Check, case: Case, solution: Solution, other: Solution, covers: tuple[str, ...]) -> Check:
+    """In the mean along the curve and at its end. Rows where it turns sharply, or a twin flips, would decide a
+    maximum."""
+    load = Load.of(case)
+    ours, theirs = load.stress(solution.stress), np.interp(solution.time, other.time, load.stress(other.stress))
+    gaps = abs(ours - theirs) / abs(ours).max()
+    gap = float(max(np.quantile(gaps, 0.9), np.median(gaps[-5:])))
+    cause = "the steps are too long." if check is STEPS else "its steps are too long, or it did not solve this problem."
+    return check.model_copy(update={"covers": covers}).judge(gap, f"They differ by {gap:.2%}.", cause, _halved(case))
+
+
+def second_opinion(case: Case) -> Iterator[Solution]:
+    """For another code's output: the embedded solver's, unless the case is too large to solve in passing."""
+    from simwright.domains.plasticity import solver
+
+    structure = case.microstructure
+    if (
+        len(structure.weights) if case.model == "taylor" or structure.voxels is None else structure.voxels.size
+    ) <= 40_000:
+        yield solver.solve(replace(case, step_scale=1.0))
+
+
+def sample(share: float, covers: tuple[str, ...]) -> Check:
+    check = _SAMPLE.model_copy(update={"covers": covers})
+    found = f"Another draw of as many grains would change the stress by about {share:.1%}."
+    return check.judge(share, found, "") if share <= 0.05 else check.skip(f"{found} Use more grains.")

@@ -1,0 +1,93 @@
+"""Crystal plasticity as people type it. Each module reads one kind of clause, and sees only what earlier ones left."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from simwright.core.vocabulary import Clauses
+from simwright.domains.plasticity.problems.sentences import crystal, fitting, grains, loading
+from simwright.toolkit.clauses import Remainder
+
+_LACKS = {
+    "the slip law has no temperature, so its constants must be those of your temperature": (
+        r"(?:at )?[\d.]+ ?(?:K|°\s?[CF])|hot|warm|cryogenic|temperature[ -]dependent|thermal|adiabatic"
+    ),
+    "the slip law has no length scale": r"hall[ -]petch|(?:grain size (?:of )?)?[\d.]+ ?(?:[nuμ]m|microns?)(?: grain size)?|gradient",
+    "the model has only slip and twinning": (
+        r"(?:dynamic |static )?recrystalli[sz]\w+|recovery|anneal\w*|creep|damage|fractur\w+|crack\w*|fatigue|voids?|precipitat\w+"
+        r"|martensit\w+|dislocation densit\w+|back ?stress|kinematic hardening|neck\w*|indent\w+|irradiat\w+"
+    ),
+    "the models are Taylor's, FFT and finite elements": r"vpsc|self[ -]consistent|sachs|alamel",
+    (
+        "it reports curves, slip activity and pole figures"
+    ): r"odf|r[ -]values?|lankford|yield (?:surface|locus)|misorientations?",
+}
+_POLE = r"[{(\[<]?(?:100|110|111|001|011|0001|0002|10-10|11-20)[})\]>]?"
+# True of every run, or reported by every run.
+_GIVEN = (
+    rf"(?:(?:{_POLE}|basal|prismatic)(?:,? and |, ?|/| ))*(?:inverse )?pole[ -]figures?(?: for(?:,? (?:and )?{_POLE})+)?|ipfs?"
+    rf"|(?:{_POLE}(?:,? and |, | ))+(?:poles?|peaks?|intensit(?:y|ies))|basal (?:poles?|peaks?|intensit(?:y|ies)|split\w*|texture(?= evol| strength))"
+    r"|crystal[ -]plasticity|cp|poly[ -]?crystal(?:line|s)?|aggregate|rve|representative volume(?: element)?|microstructures?"
+    r"|(?:true )?stress[ -/]+(?:vs\.? |versus )?(?:true )?strain|(?:0\.2 ?% )?(?:offset )?(?:yield|proof|flow)(?: stress| strength| point)?"
+    r"|(?:von )?mises|stress(?:es)?|strains?|curves?|response|behaviou?r|(?:slip|twin|mode)(?: system)? activit(?:y|ies)|activit(?:y|ies)"
+    r"|twin(?:ned)? (?:volume )?fractions?|(?:crystallographic |deformation )?textures?|orientations?|mrd|m\.r\.d\.?|peaks?"
+    r"|intensit(?:y|ies)|before and after|(?:after|for|at|in) (?:each|every) pass|pass by pass|passes|rmse|mape|errors?|misfit"
+    r"|experiment\w*|measure(?:d|ments?)|data|attached|files?|reference|published|literature|paper|digiti[sz]ed|targets?|observed"
+    r"|deform\w*|plastic\w*|slip|hardening|anisotrop\w+|elastic|metal|alloy|sample|specimen|tests?|uniaxial\w*|loading|load(?:ed)?"
+    r"|grains?|crystals?|room temperature|quasi[ -]?static|monotonic|cold|ofhc|annealed|pure|evol\w+|predict\w*|overlay\w*|trend"
+    r"|initial(?:ly)?|final|starting|resulting|decks?|input|ebsd|scan|map|dream\.?3d|phenomenological|power[ -]law|voce|mtex|kernel"
+    r"|constants?|parameters?|latent|young['’]?s modulus|modulus|periodic|voronoi|equiaxed|carry(?:ing)?|carried|forward|over|between"
+    r"|(?:from )?(?:one )?pass to (?:pass|the next)|next|match(?:es|ing)?|agree\w*|against|versus|vs|split\w*|toward\w*|rd|td|nd"
+)
+_WEIGHTY = r"then|twice|half|double\w*|except|unload\w*|hold\w*|held|relax\w*|bend\w*|twist\w*|until|faster|slower|fixed|rotat\w+|per"
+
+
+def _read_files(request: Remainder, files: Sequence[str]) -> None:
+    for path in map(Path, files):
+        request.take(rf"\S*{re.escape(path.name)}")
+    for match in request.take(r"[\w./~-]+\.(?:csv|txt|xlsx|json|ang|ctf|dream3d|h5|prm|dat|tsv)"):
+        request.ask("data", f"{match[0]} is not attached. Run the request again with --file {match[0]}.")
+    needs_one = r"(?:against|to|with) (?:\w+ ){0,3}(?:experiment\w*|measure\w+|data)|attached|ebsd|my deck"
+    if not files and request.says(needs_one) and not request.says("mrd") and not request.clauses.questions:
+        request.ask(
+            "data", "The request speaks of data, and no file is attached. Run it again with --file.", "leave it out"
+        )
+    for match in request.take(
+        r"(?:data|curve|file|values|it) (?:is|are|holds?) (?:in )?(true|engineering|nominal)|(engineering|nominal) (?:stress[ -]strain )?(?:data|curve)"
+    ):
+        if files:
+            request.state("data_measure", "true" if (match[1] or "").lower() == "true" else "engineering")
+        else:
+            request.ask("request", "I report true stress and strain. Should I run it so?", "leave it out")
+    for match in request.take(r"(?:data|curve|file) (?:is|are) in (percent|%|fractions?) and ([kMG]?Pa|ksi|psi)"):
+        request.state("data_units", ["fraction" if match[1].lower().startswith("f") else "%", match[2]])
+
+
+def read(text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | None) -> Clauses:
+    request = Remainder(text)
+    if earlier is not None and files and (answer := re.fullmatch(r"(?i)(true|engineering)\.?", text)):
+        request.state("data_measure", answer[1].lower())
+        request.use(0, len(text))
+    _read_files(request, files)
+    request.take(
+        r"(?:case|study|figure|fig\.|table) \d|(?-i:[A-Z])\w+ (?:et al\.?|and (?-i:[A-Z])\w+),? ?\(?(?:19|20)\d\d\)?"
+    )
+    request.take(r"annealed(?= copper| cu| al| ofhc)|(?:without|no) (?:recrystalli[sz]ation|annealing|recovery)")
+    for why, phrases in _LACKS.items():
+        for match in request.take(phrases):
+            request.ask(
+                "request", f"I cannot simulate '{match[0]}': {why}. Should I run the rest without it?", "leave it out"
+            )
+    search = fitting.read_search(request)
+    loading.read_measured_peaks(request)
+    crystal.read_constants(request)
+    grains.read_texture(request)
+    crystal.read_material(request)
+    grains.read_grains(request)
+    loading.read_loading(request, earlier)
+    if search is not None:
+        fitting.finish(request, search, files, earlier or {})
+    request.take(_GIVEN)
+    request.ask_about(_WEIGHTY)
+    return request.clauses

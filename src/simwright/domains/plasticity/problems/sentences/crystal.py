@@ -1,0 +1,107 @@
+"""The material and its constants."""
+
+import re
+
+from simwright.domains.plasticity.problems.materials import TABLE
+from simwright.toolkit import measures as a
+from simwright.toolkit import substances
+from simwright.toolkit.clauses import Remainder
+
+_RESISTANCE = r"(?:slip resistance|crss|critical resolved shear stress|s_?0|(?:tau|τ)_?0)"
+STRESSES = {
+    "s0_basal": rf"basal (?:slip )?{_RESISTANCE}|s0[ _]basal",
+    "s0_prismatic": rf"prism(?:atic)? (?:slip )?{_RESISTANCE}|s0[ _]prismatic",
+    "s0_pyramidal": rf"pyramidal (?:<c\+a> )?(?:slip )?{_RESISTANCE}|s0[ _]pyramidal",
+    "twin_s0": rf"twin(?:ning)?[ _](?:{_RESISTANCE}|resistance)",
+    "twin_h0": r"twin[ _]h0",
+    "twin_ss": r"twin[ _]ss",
+    "ss": r"saturation(?: slip)?(?: stress| resistance| strength)?(?: \(?s_?s\)?)?|s_?s(?! ?316)|s_?(?:sat|inf)|(?:tau|τ)_?(?:sat|s|inf)|xi_inf",
+    "s0": rf"(?:initial )?{_RESISTANCE}(?: \(?s_?0\)?)?|xi_0|g_?0",
+    "h0": r"(?:initial )?hardening (?:modulus|rate)(?: \(?h_?0\)?)?|h_?0",
+} | {name: rf"c_?{name[1:]}" for name in ("c11", "c12", "c44", "c13", "c33")}
+NUMBERS = {
+    "rate_exponent": r"(?:(?:strain[ -])?rate|stress|flow)[ _](?:sensitivity )?exponent(?: [mn])?|(?:strain[ -])?rate sensitivity(?: m)?|(?-i:[mn])(?= ?=)",
+    "a": r"(?:hardening|power[ -]law) exponent(?: \(?[an]\)?)?|exponent \(?a\)?|(?-i:a)(?= ?(?:[=∈:,(\[]|from \d|between|in [\[(\d]|and\b|to\b|against|of [\d.]|$|\.|[\d.]+ ?(?:[-,;]|to \d|$)))",
+    "latent": r"latent[ -]hardening(?: ratio| coefficient)?(?: q)?|(?-i:q)(?= ?=)",
+    "c_over_a": r"c/a(?: ratio)?|c[ _]over[ _]a",
+    "twin_threshold": r"twin(?:ning)?[ _]threshold",
+}
+RATE = rf"({a.NUMBER}(?:(?:,? and |, ){a.NUMBER})*) ?(?:/ ?s(?:ec)?|1/s|s\^?-1|s⁻¹|per second)"
+_ALLOYS = {
+    "316L": r"(?:ss|aisi|type)?[ -]?316 ?l(?: (?:austenitic )?(?:stainless(?: steel)?|steel|ss))?|stainless(?: steel)?(?= (?:ss)?316)",
+    "ZX31": r"(?:(?:mg|magnesium)(?: alloy)? )?zx ?31(?: (?:mg|magnesium))?",
+    "Fe": r"ferrite|(?:alpha|α)[ -](?:iron|fe)",
+}
+_SLIP = {"basal": "basal", "prismatic": "prism(?:atic)?", "pyramidal_ca": r"pyramidal(?: <c\+a>)?|<c\+a>"}
+
+
+def read_constants(request: Remainder) -> None:
+    moduli = rf"c11, ?c12,? (?:and )?c44{a.IS}({a.STRESS.many})"
+    for match in request.take(moduli):
+        values = a.STRESS.values(match[1])
+        if len(values) != 3:
+            request.ask("c11", f"'{match[0]}' needs three values. What are they?")
+        for name, value in zip(("c11", "c12", "c44"), values, strict=False):
+            request.state(name, value)
+    for name, words in STRESSES.items():
+        for match in request.take(rf"(?:{words}){a.IS}({a.STRESS.many})"):
+            request.state(name, *a.STRESS.values(match[1]))
+    # "c11 = 170, c12 = 124, c44 = 75 GPa": a value without a unit takes that of the next one.
+    for name, words in STRESSES.items():
+        for match in list(request.find(rf"(?:{words}){a.IS}({a.PLAIN})(?=,| and)")):
+            if unit := re.match(
+                rf"(?:,? (?:and )?[\w ]{{1,25}}?{a.IS}{a.NUMBER})+ ?({a.STRESS.unit})",
+                request.text[match.end() :],
+                re.I,
+            ):
+                request.use(*match.span())
+                request.state(name, a.written(a.number(match[1]), a.STRESS.spell(unit[1])))
+    for match in request.take(rf"(?:reference (?:shear |slip |strain )?rate|gamma_?dot_?0|gdot_?0){a.IS}{RATE}"):
+        request.state("reference_rate", f"{a.number(match[1]):g} 1/s")
+    for name, words in NUMBERS.items():
+        for match in request.take(rf"(?:{words}){a.IS}({a.PLAINS})(?!(?: ?[a-z]*)? (?:grains|passes))"):
+            values = [a.number(each) for each in re.findall(a.NUMBER, match[1])]
+            if name == "rate_exponent" and 0 < min(values) <= max(values) < 1:
+                request.note("A rate sensitivity below 1 is taken as 1/m.")
+                values = [round(1 / value, 6) for value in values]
+            request.state(name, *values)
+    if request.take(r"rate[ -](?:independent|insensitive)"):
+        request.state("rate_independent", True)
+    if request.take(r"rate[ -](?:dependent|sensitive)|visco-?plastic"):
+        request.state("rate_independent", False)
+    for match in request.take(r"(damask|prisms)(?:['’]s)?(?:[ -]style)? (?:hardening(?: law)?|law)"):
+        request.state("law", match[1].lower())
+    request.take(r"(?:damask|prisms(?:-plasticity)?)(?= (?:deck|input))|(?<=prisms)-plasticity")
+    twins = r"(?:extension |tensile |deformation |\{10-12\} )?twin(?:ning|s)"
+    if request.take(rf"with and without {twins}"):
+        request.state("twinning", True, False)
+    elif request.take(rf"(?:without|no|ignor\w+) {twins}|{twins} off|slip only"):
+        request.state("twinning", False)
+    elif request.take(twins):
+        request.state("twinning", True)
+
+
+def read_material(request: Remainder) -> None:
+    found = []
+    for name, words in _ALLOYS.items():
+        found += [(match.start(), name) for match in request.take(words)]
+    if any(name == "316L" for _, name in found):
+        request.take(r"austenitic|steel")
+    for symbol, phrases in substances.PHRASES.items():
+        spelt = "|".join(
+            f"(?-i:{word})" if word == symbol and symbol != "Cu" else word for word in phrases.split(", ")[::-1]
+        )
+        found += [(match.start(), symbol) for match in request.take(spelt)]
+    if names := list(dict.fromkeys(name for _, name in sorted(found))):
+        request.state("material", *names)
+    if lattices := list(dict.fromkeys(match[0].lower() for match in request.take("fcc|bcc|hcp"))):
+        if not (
+            names
+            and all(name in TABLE for name in names)
+            and {TABLE[n].values["lattice"] for n in names} == set(lattices)
+        ):
+            request.state("lattice", *lattices)
+    listed = rf"(?:(?:{'|'.join(_SLIP.values())})(?:,? and |, ?)?)+ slip"
+    for match in request.take(listed):
+        if len(families := [name for name, words in _SLIP.items() if re.search(words, match[0], re.I)]) < len(_SLIP):
+            request.state("families", families)

@@ -1,0 +1,105 @@
+"""The grains, their texture, and the model that joins them."""
+
+import re
+
+from simwright.toolkit import measures as a
+from simwright.toolkit.clauses import Remainder
+
+DEGREES = r" ?(?:°|deg(?:rees?)?)"
+_INDICES = r"[\[<({]?((?:-?\d ?){2,3}-?\d)[\]>)}]?"
+_LIST = r"(?:,? (?:and|or|vs\.?|versus) |, ?|/)"
+FIBRES = rf"(?:{_INDICES}{_LIST})*{_INDICES}[ -]?fib(?:re|er)s?(?: textures?)?|basal (?:fib(?:re|er)(?: texture)?|textured?(?! evol| strength))"
+RANDOM = r"(?:initially )?random(?:ly)?(?:[ -](?:oriented|textured|initial|starting))?|untextured|texture[ -]free"
+SPREAD = r"(?:angular )?(?:spreads?|scatter)"
+_MODELS = {
+    "taylor": r"(?:full[ -]constraints? )?taylor(?:['’]s|[ -]type)?(?: model| homogeni[sz]ation)?|iso-?strain",
+    "fe": r"(?:full[ -]field )?(?:cp-?)?(?:fe[ma]|(?-i:FE)|finite[ -]elements?)(?: model| method)?|cpfe",
+    "fft": r"(?:full[ -]field )?(?:cp-?)?(?:fft|spectral)(?: solver| model| method)?|full[ -]field",
+}
+_ANGLES = rf"(?:bunge |euler )+angles{a.IS}\(?({a.NUMBER})°?, ?({a.NUMBER})°?, ?({a.NUMBER})°?\)?(?:{DEGREES})?"
+
+
+def textures_in(request: Remainder) -> list[str]:
+    found = [(match.start(), "random") for match in request.take(RANDOM)]
+    for match in request.take(FIBRES):
+        indices = re.findall(_INDICES, match[0]) or ["0001"]
+        found += [(match.start(), f"fibre_{each.replace(' ', '')}") for each in indices]
+    components = r"rotated[ -]cube|cube|goss|brass|copper|(?-i:S)"
+    for match in request.take(
+        rf"(?:(?:{components}){_LIST})*(?:{components})[ -](?:textured?s?|components?|orient(?:ed|ation))(?! evol)"
+    ):
+        # "Copper texture" is more often the metal's texture than the component of that name.
+        if re.fullmatch(r"(?i)(copper|brass) textures?", match[0]) and not re.search(
+            r"(?i)\b(an?|initial) $", request.text[: match.start()]
+        ):
+            request.left = request.left[: match.start()] + match[0] + request.left[match.end() :]
+            request.clauses.spans.pop()
+        else:
+            found += [
+                (match.start(), re.sub("[ -]", "_", name.lower()))
+                for name in re.findall(rf"\b(?:{components})\b", match[0], re.I)
+            ]
+    return list(dict.fromkeys(name for _, name in sorted(found, key=lambda each: each[0])))
+
+
+def _angles(text: str) -> list[str]:
+    return [f"{a.number(each):g} degree" for each in re.findall(a.NUMBER, text)]
+
+
+def read_texture(request: Remainder) -> None:
+    angles = rf"({a.NUMBER}(?:(?:{DEGREES})?(?:,? and |, ){a.NUMBER})*)"
+    for field, words in (("half_width", r"(?:kernel )?half[ -]?width|kernel(?: width)?|smoothing"), ("spread", SPREAD)):
+        for match in request.take(rf"{angles}[ -]?{DEGREES} (?:of )?(?:{words})|(?:{words}){a.IS}{angles}{DEGREES}"):
+            request.state(field, *_angles(match[1] or match[2]))
+    for match in request.take(r"(?<=fibre|fiber) (?:texture )?(?:along|parallel to) (?:the )?(x|y|z|nd)(?:[ -]axis)?"):
+        request.state("fibre_axis", match[1].lower().replace("nd", "z"))
+    for match in request.take(_ANGLES):
+        request.state("euler_angles", [f"{a.number(each):g} degree" for each in match.groups()])
+    if names := textures_in(request):
+        request.state("texture", *names)
+    if request.take(r"(?:single|mono)[ -]?crystals?"):
+        request.state("grains", 1)
+        along = rf"(?:along|parallel to|in the) {_INDICES}(?: direction)?|{_INDICES}(?:[ -]oriented)?"
+        if axes := [
+            f"fibre_{(match[1] or match[2]).replace(' ', '')}"
+            for match in request.take(along)
+            if re.search(r"[\[<]", match[0])
+            or not request.ask("texture", f"Is {match[0]} a direction? Write it in brackets.")
+        ]:
+            request.state("texture", *axes)
+        elif not request.clauses.values.keys() & {"texture", "euler_angles"}:
+            request.ask("texture", "How is the crystal oriented? For example: 'single crystal along [111]'.")
+
+
+def _whole(text: str) -> list[int]:
+    return [int(a.number(each)) for each in re.findall(a.NUMBER, text)]
+
+
+def read_grains(request: Remainder) -> None:
+    count = r"(?:\d{1,3}(?:,\d{3})+|\d+)"
+    counts = rf"(?<![\d.])((?:{count}(?:,? and |, ))*{count})"
+    noun = r"(?: (?:voxels?|grid|mesh|elements?|cells?|points|resolution))*"
+    for match in request.take(rf"(\d+) ?[x×] ?(\d+) ?[x×] ?(\d+){noun}|(\d+) ?(?:\^3|³|cubed){noun}"):
+        request.state("grid", int(match[4]) if match[4] else [int(each) for each in match.groups()[:3]])
+        request.take("voxels?|grid|mesh|elements?")
+    for match in request.take(
+        rf"{counts}[ -](?:¦+ )*(?:grains?|orientations|crystals)|(?:number of grains|grains){a.IS}(?<=[=:] ){counts}"
+    ):
+        request.state("grains", *_whole(match[1] or match[2]))
+    for match in request.take(rf"seeds?{a.IS}{counts}"):
+        request.state("seed", *_whole(match[1]))
+    for match in request.take(rf"(?:log-?normal )?(?:grain[ -])?size spread{a.IS}({a.PLAIN})"):
+        request.state("size_spread", a.number(match[1]))
+    for match in request.take(
+        rf"(?:elongated )?(?:with )?(?:an )?aspect(?: ratio)?{a.IS}({a.NUMBER}):({a.NUMBER}):({a.NUMBER})"
+    ):
+        request.state("aspect", [a.number(each) for each in match.groups()])
+    models = sorted((match.start(), name) for name, words in _MODELS.items() for match in request.take(words))
+    if models:
+        request.state("model", *dict.fromkeys(name for _, name in models))
+    for name, words in (
+        ("clamped", r"(?:one (?:face|end) )?clamp(?:ed|ing)(?: (?:at )?(?:one )?(?:face|end|grips?))?"),
+        ("rollers", "rollers?"),
+    ):
+        if request.take(words):
+            request.state("grips", name)

@@ -1,0 +1,57 @@
+"""A request while a `ClauseReader` works through it: the words that are left, and what has been understood."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from simwright.core.errors import Question
+from simwright.core.vocabulary import Clauses
+
+USED = "¦"
+"""Stands for each character that a clause has taken, so that no other clause can reach across it."""
+
+
+class Remainder:
+    def __init__(self, text: str) -> None:
+        self.text, self.left, self.clauses = text, text.replace(USED, "?"), Clauses()
+
+    def says(self, pattern: str) -> bool:
+        """Whether the request has these words anywhere, used or not."""
+        return re.search(rf"\b(?:{pattern})(?![^\W\d])", self.text, re.I) is not None
+
+    def find(self, pattern: str) -> Iterator[re.Match[str]]:
+        """Matches among the words that are left, which neither start nor end inside a word."""
+        edge = r"(?:(?<![^\W\d_])|(?![^\W\d_]))"
+        return re.finditer(rf"{edge}(?:{pattern}){edge}", self.left, re.I)
+
+    def use(self, start: int, end: int) -> None:
+        self.left = self.left[:start] + USED * (end - start) + self.left[end:]
+        self.clauses.spans.append((start, end))
+
+    def take(self, pattern: str) -> list[re.Match[str]]:
+        matches = list(self.find(pattern))
+        for match in matches:
+            self.use(*match.span())
+        return matches
+
+    def state(self, field: str, *values: Any) -> None:
+        if self.clauses.values.setdefault(field, list(values)) != list(values):
+            name = field.replace("_", " ")
+            self.ask(field, f"The {name} is given twice, with different values. What should it be?")
+
+    def ask(self, field: str, text: str, *options: str) -> None:
+        self.clauses.questions.append(Question(field=field, text=text, options=list(options)))
+
+    def note(self, text: str) -> None:
+        if text not in self.clauses.notes:
+            self.clauses.notes.append(text)
+
+    def ask_about(self, pattern: str) -> None:
+        """Words that are filler in most sentences, but not in this kind."""
+        for match in self.take(pattern):
+            around = self.text[max(0, match.start() - 15) : match.end() + 15]
+            self.ask(
+                "request",
+                f"I cannot place '{match[0]}' in '…{around}…'. Should I run the rest without it?",
+                "leave it out",
+            )
