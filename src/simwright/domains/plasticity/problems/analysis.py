@@ -49,7 +49,7 @@ def axis_names(case: Case) -> tuple[str, str, str]:
     return "X", "Y", "Z"
 
 
-def _grain_of_each_point(case: Case, count: int) -> Array:
+def _grain_of_each_point(case: Case, count: int) -> Any:
     voxels = case.microstructure.voxels
     return (
         voxels.ravel() if case.model != "taylor" and voxels is not None and voxels.size == count else np.arange(count)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simwright.core.findings import Check
 from simwright.domains.plasticity.case import Array, Case, Grips, Solution
@@ -120,7 +121,7 @@ def _path(case: Case, solution: Solution, end: float, steps: int) -> tuple[Array
     return times, between * np.cbrt(volume / np.linalg.det(between))[:, None, None]
 
 
-def _sample(case: Case, most: int) -> tuple[Array, Array]:
+def _sample(case: Case, most: int) -> tuple[NDArray[np.int64], Array]:
     """Grains, and their weights. Where there are too many, they are drawn by volume."""
     weights = case.microstructure.weights / case.microstructure.weights.sum()
     if len(weights) <= most:
@@ -129,7 +130,7 @@ def _sample(case: Case, most: int) -> tuple[Array, Array]:
     return chosen, counts / most
 
 
-def _follow(case: Case, chosen: Array, times: Array, path: Array) -> reference.Grains:
+def _follow(case: Case, chosen: NDArray[np.int64], times: Array, path: Array) -> reference.Grains:
     structure = case.microstructure
     found = reference.Grains(
         np.zeros((len(times), len(chosen), 3, 3)), np.zeros((len(chosen), 3, 3)), np.zeros(len(chosen), bool)
@@ -173,7 +174,7 @@ def _grain_by_grain(case: Case, solution: Solution, row: int, grains: reference.
     cosines = ((solution.orientations[chosen] * grains.orientations[~grains.twinned]).sum(axis=(1, 2)) - 1) / 2
     gap, angle = abs(float(np.median(ours / theirs)) - 1), float(np.degrees(np.arccos(np.median(cosines).clip(-1, 1))))
     mean = np.tensordot(solution.point_weights / solution.point_weights.sum(), solution.point_stress, 1)
-    apart = abs(response.von_mises(mean) / response.von_mises(solution.stress[row]) - 1)
+    apart = abs(float(response.von_mises(mean) / response.von_mises(solution.stress[row])) - 1)
     found = f"At the end the typical grain differs by {gap:.2%} in stress and {angle:.2g}° in orientation."
     return max(gap / 0.02, angle / 3, apart / 0.01), found
 

@@ -41,9 +41,9 @@ TABLE = {
     "ZX31": Material(
         "CP-Agent's ZX31 deck, after Yaghoobi et al. 2025; the latent hardening is inferred from their curve",
         _constants(
-            "hcp", (59.4, 25.61, 16.4, 21.44, 61.6), c_over_a=1.624, s0=[3, 10, 30], h0=[100, 100, 1000], ss=[5, 30, 115],
-            a=1, latent=1, rate_exponent=25, twinning=True, twin_s0=50, twin_h0=1100, twin_ss=95, twin_a=1,
-            twin_shear=0.129, twin_threshold=0.6,
+            "hcp", (59.4, 25.61, 16.4, 21.44, 61.6), c_over_a=1.624, s0=[3, 10, 30], h0=[100, 100, 1000],
+            ss=[5, 30, 115], a=1, latent=1, rate_exponent=25, twinning=True, twin_s0=50, twin_h0=1100,
+            twin_ss=95, twin_a=1, twin_shear=0.129, twin_threshold=0.6,
         ),
     ),
     "Al": Material(

@@ -207,9 +207,10 @@ def misfit(p: Polycrystal, solution: Solution) -> Misfit | None:
             if inside.sum() > 1
             else None
         )
-    if not isinstance(data, Targets) or solution.orientations is None:
+    if not isinstance(data, Targets) or solution.orientations is None or solution.point_weights is None:
         return None
-    crystal, kernel = p.case.crystals[0], "gaussian" if data.kernel_sigma_deg else "mtex"
+    crystal = p.case.crystals[0]
+    kernel: Any = "gaussian" if data.kernel_sigma_deg else "mtex"
     measured, computed, weights = [], [], []
     for pole, target in data.pole_figures.items():
         found = poles.features(

@@ -6,6 +6,7 @@ grains."""
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simwright.domains.plasticity.case import Array, Crystal
 
@@ -20,7 +21,7 @@ class Grains:
     stress: Array
     """Cauchy's: [time, grain, 3, 3]."""
     orientations: Array
-    twinned: Array
+    twinned: NDArray[np.bool_]
     """Those that would have reoriented, after which this model no longer follows them."""
 
 

@@ -45,8 +45,8 @@ class Load:
             rate = np.full((3, 3), np.nan)
             rate[axis, face // 2] = move if face % 2 else -move
         else:
-            rate = next((leg.rate for leg in case.loading if np.nan_to_num(leg.rate).any()), None)
-            rate = np.where(np.isnan(first := case.loading[0].stress), np.nan, first) if rate is None else rate
+            driven = (leg.rate for leg in case.loading if np.nan_to_num(leg.rate).any())
+            rate = next(driven, case.loading[0].stress)
         known = np.nan_to_num(rate)
         row, column = divmod(int((abs(known) + 1e-9 * abs(known).max() * (known > 0)).argmax()), 3)
         sign, single = float(np.sign(known[row, column])), np.outer(EYE[row], EYE[column])

@@ -7,10 +7,14 @@ from typing import Any
 from simwright.core.vocabulary import Clauses, Vocabulary
 
 _OWN = (
-    r"crystal[ -]plastic|\bcp(?:fem?|fft)\b|\btaylor\b|pole figure|\bdamask\b|\bprisms\b|\bzx ?31\b|slip (?:param|resist|system)"
-    r"|\bcrss\b|\brve\b|\bebsd\b|stress[ -/]strain|\b(?:s0|h0)\b|(?:initial|starting|rolling|deformation) texture"
+    r"crystal[ -]plastic|\bcp(?:fem?|fft)\b|\btaylor\b|pole figure|\bdamask\b|\bprisms\b|\bzx ?31\b|slip "
+    r"(?:param|resist|system)|\bcrss\b|\brve\b|\bebsd\b|stress[ -/]strain|\b(?:s0|h0)\b|"
+    r"(?:initial|starting|rolling|deformation) texture"
 )
-_METAL = r"polycrystal|single[ -]crystal|\bgrains?\b|texture|\b(?:fcc|bcc|hcp)\b|316 ?l|copper|\bcu\b|alumin|magnesium|\biron\b|ferrite"
+_METAL = (
+    r"polycrystal|single[ -]crystal|\bgrains?\b|texture|\b(?:fcc|bcc|hcp)\b|316 ?l|copper|\bcu\b|alumin|magnesium"
+    r"|\biron\b|ferrite"
+)
 _DEFORMED = r"tensi(?:on|le)|compress|\bstrain|\bshear|\broll(?:ed|ing)?\b|\bpull|stretch|\bdeform|calibrat|\byield"
 _OF_ANOTHER = (
     r"anneal|grain growth|coarsen|\bgrow|\b(?:plate|beam|cantilever|bracket|rod|bar|hole|wall)\b|\d\s*(?:[nµμ]s|K\b|°C)"

@@ -8,7 +8,8 @@ from typing import Any
 from simwright.core import units
 from simwright.domains.fem.problems.parts import Geometry
 from simwright.domains.fem.problems.sentences.kinds import FILE
-from simwright.domains.fem.problems.sentences.request import USED, Request
+from simwright.domains.fem.problems.sentences.request import Request
+from simwright.toolkit.clauses import USED
 from simwright.toolkit.measures import IS, LENGTH, NUMBER, PLAIN, number
 
 _SIZE = rf"(?:{LENGTH.one}|{PLAIN})"

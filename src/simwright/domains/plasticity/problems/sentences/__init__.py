@@ -13,10 +13,13 @@ _LACKS = {
     "the slip law has no temperature, so its constants must be those of your temperature": (
         r"(?:at )?[\d.]+ ?(?:K|°\s?[CF])|hot|warm|cryogenic|temperature[ -]dependent|thermal|adiabatic"
     ),
-    "the slip law has no length scale": r"hall[ -]petch|(?:grain size (?:of )?)?[\d.]+ ?(?:[nuμ]m|microns?)(?: grain size)?|gradient",
+    "the slip law has no length scale": (
+        r"hall[ -]petch|(?:grain size (?:of )?)?[\d.]+ ?(?:[nuμ]m|microns?)(?: grain size)?|gradient"
+    ),
     "the model has only slip and twinning": (
-        r"(?:dynamic |static )?recrystalli[sz]\w+|recovery|anneal\w*|creep|damage|fractur\w+|crack\w*|fatigue|voids?|precipitat\w+"
-        r"|martensit\w+|dislocation densit\w+|back ?stress|kinematic hardening|neck\w*|indent\w+|irradiat\w+"
+        r"(?:dynamic |static )?recrystalli[sz]\w+|recovery|anneal\w*|creep|damage|fractur\w+|crack\w*|fatigue|voids?"
+        r"|precipitat\w+|martensit\w+|dislocation densit\w+|back ?stress|kinematic hardening|neck\w*|indent\w+"
+        r"|irradiat\w+"
     ),
     "the models are Taylor's, FFT and finite elements": r"vpsc|self[ -]consistent|sachs|alamel",
     (
@@ -26,21 +29,27 @@ _LACKS = {
 _POLE = r"[{(\[<]?(?:100|110|111|001|011|0001|0002|10-10|11-20)[})\]>]?"
 # True of every run, or reported by every run.
 _GIVEN = (
-    rf"(?:(?:{_POLE}|basal|prismatic)(?:,? and |, ?|/| ))*(?:inverse )?pole[ -]figures?(?: for(?:,? (?:and )?{_POLE})+)?|ipfs?"
-    rf"|(?:{_POLE}(?:,? and |, | ))+(?:poles?|peaks?|intensit(?:y|ies))|basal (?:poles?|peaks?|intensit(?:y|ies)|split\w*|texture(?= evol| strength))"
-    r"|crystal[ -]plasticity|cp|poly[ -]?crystal(?:line|s)?|aggregate|rve|representative volume(?: element)?|microstructures?"
-    r"|(?:true )?stress[ -/]+(?:vs\.? |versus )?(?:true )?strain|(?:0\.2 ?% )?(?:offset )?(?:yield|proof|flow)(?: stress| strength| point)?"
-    r"|(?:von )?mises|stress(?:es)?|strains?|curves?|response|behaviou?r|(?:slip|twin|mode)(?: system)? activit(?:y|ies)|activit(?:y|ies)"
-    r"|twin(?:ned)? (?:volume )?fractions?|(?:crystallographic |deformation )?textures?|orientations?|mrd|m\.r\.d\.?|peaks?"
-    r"|intensit(?:y|ies)|before and after|(?:after|for|at|in) (?:each|every) pass|pass by pass|passes|rmse|mape|errors?|misfit"
-    r"|experiment\w*|measure(?:d|ments?)|data|attached|files?|reference|published|literature|paper|digiti[sz]ed|targets?|observed"
-    r"|deform\w*|plastic\w*|slip|hardening|anisotrop\w+|elastic|metal|alloy|sample|specimen|tests?|uniaxial\w*|loading|load(?:ed)?"
-    r"|grains?|crystals?|room temperature|quasi[ -]?static|monotonic|cold|ofhc|annealed|pure|evol\w+|predict\w*|overlay\w*|trend"
-    r"|initial(?:ly)?|final|starting|resulting|decks?|input|ebsd|scan|map|dream\.?3d|phenomenological|power[ -]law|voce|mtex|kernel"
-    r"|constants?|parameters?|latent|young['’]?s modulus|modulus|periodic|voronoi|equiaxed|carry(?:ing)?|carried|forward|over|between"
-    r"|(?:from )?(?:one )?pass to (?:pass|the next)|next|match(?:es|ing)?|agree\w*|against|versus|vs|split\w*|toward\w*|rd|td|nd"
+    rf"(?:(?:{_POLE}|basal|prismatic)(?:,? and |, ?|/| ))*(?:inverse )?pole[ -]figures?"
+    rf"(?: for(?:,? (?:and )?{_POLE})+)?|ipfs?|(?:{_POLE}(?:,? and |, | ))+(?:poles?|peaks?|intensit(?:y|ies))|basal "
+    r"(?:poles?|peaks?|intensit(?:y|ies)|split\w*|texture(?= evol| strength))|crystal[ -]plasticity|cp"
+    r"|poly[ -]?crystal(?:line|s)?|aggregate|rve|representative volume(?: element)?|microstructures?|"
+    r"(?:true )?stress[ -/]+(?:vs\.? |versus )?(?:true )?strain|(?:0\.2 ?% )?(?:offset )?(?:yield|proof|flow)"
+    r"(?: stress| strength| point)?|(?:von )?mises|stress(?:es)?|strains?|curves?|response|behaviou?r|"
+    r"(?:slip|twin|mode)(?: system)? activit(?:y|ies)|activit(?:y|ies)|twin(?:ned)? (?:volume )?fractions?|"
+    r"(?:crystallographic |deformation )?textures?|orientations?|mrd|m\.r\.d\.?|peaks?|intensit(?:y|ies)"
+    r"|before and after|(?:after|for|at|in) (?:each|every) pass|pass by pass|passes|rmse|mape|errors?|misfit"
+    r"|experiment\w*|measure(?:d|ments?)|data|attached|files?|reference|published|literature|paper|digiti[sz]ed"
+    r"|targets?|observed|deform\w*|plastic\w*|slip|hardening|anisotrop\w+|elastic|metal|alloy|sample|specimen|tests?"
+    r"|uniaxial\w*|loading|load(?:ed)?|grains?|crystals?|room temperature|quasi[ -]?static|monotonic|cold|ofhc"
+    r"|annealed|pure|evol\w+|predict\w*|overlay\w*|trend|initial(?:ly)?|final|starting|resulting|decks?|input|ebsd"
+    r"|scan|map|dream\.?3d|phenomenological|power[ -]law|voce|mtex|kernel|constants?|parameters?|latent"
+    r"|young['’]?s modulus|modulus|periodic|voronoi|equiaxed|carry(?:ing)?|carried|forward|over|between|(?:from )?"
+    r"(?:one )?pass to (?:pass|the next)|next|match(?:es|ing)?|agree\w*|against|versus|vs|split\w*|toward\w*|rd|td|nd"
 )
-_WEIGHTY = r"then|twice|half|double\w*|except|unload\w*|hold\w*|held|relax\w*|bend\w*|twist\w*|until|faster|slower|fixed|rotat\w+|per"
+_WEIGHTY = (
+    r"then|twice|half|double\w*|except|unload\w*|hold\w*|held|relax\w*|bend\w*|twist\w*|until|faster|slower|fixed"
+    r"|rotat\w+|per"
+)
 
 
 def _read_files(request: Remainder, files: Sequence[str]) -> None:
@@ -54,7 +63,8 @@ def _read_files(request: Remainder, files: Sequence[str]) -> None:
             "data", "The request speaks of data, and no file is attached. Run it again with --file.", "leave it out"
         )
     for match in request.take(
-        r"(?:data|curve|file|values|it) (?:is|are|holds?) (?:in )?(true|engineering|nominal)|(engineering|nominal) (?:stress[ -]strain )?(?:data|curve)"
+        r"(?:data|curve|file|values|it) (?:is|are|holds?) (?:in )?(true|engineering|nominal)"
+        r"|(engineering|nominal) (?:stress[ -]strain )?(?:data|curve)"
     ):
         if files:
             request.state("data_measure", "true" if (match[1] or "").lower() == "true" else "engineering")

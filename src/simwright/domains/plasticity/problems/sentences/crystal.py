@@ -15,20 +15,32 @@ STRESSES = {
     "twin_s0": rf"twin(?:ning)?[ _](?:{_RESISTANCE}|resistance)",
     "twin_h0": r"twin[ _]h0",
     "twin_ss": r"twin[ _]ss",
-    "ss": r"saturation(?: slip)?(?: stress| resistance| strength)?(?: \(?s_?s\)?)?|s_?s(?! ?316)|s_?(?:sat|inf)|(?:tau|τ)_?(?:sat|s|inf)|xi_inf",
+    "ss": (
+        r"saturation(?: slip)?(?: stress| resistance| strength)?(?: \(?s_?s\)?)?|s_?s(?! ?316)|s_?(?:sat|inf)|"
+        r"(?:tau|τ)_?(?:sat|s|inf)|xi_inf"
+    ),
     "s0": rf"(?:initial )?{_RESISTANCE}(?: \(?s_?0\)?)?|xi_0|g_?0",
     "h0": r"(?:initial )?hardening (?:modulus|rate)(?: \(?h_?0\)?)?|h_?0",
 } | {name: rf"c_?{name[1:]}" for name in ("c11", "c12", "c44", "c13", "c33")}
 NUMBERS = {
-    "rate_exponent": r"(?:(?:strain[ -])?rate|stress|flow)[ _](?:sensitivity )?exponent(?: [mn])?|(?:strain[ -])?rate sensitivity(?: m)?|(?-i:[mn])(?= ?=)",
-    "a": r"(?:hardening|power[ -]law) exponent(?: \(?[an]\)?)?|exponent \(?a\)?|(?-i:a)(?= ?(?:[=∈:,(\[]|from \d|between|in [\[(\d]|and\b|to\b|against|of [\d.]|$|\.|[\d.]+ ?(?:[-,;]|to \d|$)))",
+    "rate_exponent": (
+        r"(?:(?:strain[ -])?rate|stress|flow)[ _](?:sensitivity )?exponent(?: [mn])?|(?:strain[ -])?rate sensitivity"
+        r"(?: m)?|(?-i:[mn])(?= ?=)"
+    ),
+    "a": (
+        r"(?:hardening|power[ -]law) exponent(?: \(?[an]\)?)?|exponent \(?a\)?|(?-i:a)"
+        r"(?= ?(?:[=∈:,(\[]|from \d|between|in [\[(\d]|and\b|to\b|against|of [\d.]|$|\.|[\d.]+ ?(?:[-,;]|to \d|$)))"
+    ),
     "latent": r"latent[ -]hardening(?: ratio| coefficient)?(?: q)?|(?-i:q)(?= ?=)",
     "c_over_a": r"c/a(?: ratio)?|c[ _]over[ _]a",
     "twin_threshold": r"twin(?:ning)?[ _]threshold",
 }
 RATE = rf"({a.NUMBER}(?:(?:,? and |, ){a.NUMBER})*) ?(?:/ ?s(?:ec)?|1/s|s\^?-1|s⁻¹|per second)"
 _ALLOYS = {
-    "316L": r"(?:ss|aisi|type)?[ -]?316 ?l(?: (?:austenitic )?(?:stainless(?: steel)?|steel|ss))?|stainless(?: steel)?(?= (?:ss)?316)",
+    "316L": (
+        r"(?:ss|aisi|type)?[ -]?316 ?l(?: (?:austenitic )?(?:stainless(?: steel)?|steel|ss))?|stainless(?: steel)?"
+        r"(?= (?:ss)?316)"
+    ),
     "ZX31": r"(?:(?:mg|magnesium)(?: alloy)? )?zx ?31(?: (?:mg|magnesium))?",
     "Fe": r"ferrite|(?:alpha|α)[ -](?:iron|fe)",
 }
@@ -60,11 +72,11 @@ def read_constants(request: Remainder) -> None:
         request.state("reference_rate", f"{a.number(match[1]):g} 1/s")
     for name, words in NUMBERS.items():
         for match in request.take(rf"(?:{words}){a.IS}({a.PLAINS})(?!(?: ?[a-z]*)? (?:grains|passes))"):
-            values = [a.number(each) for each in re.findall(a.NUMBER, match[1])]
-            if name == "rate_exponent" and 0 < min(values) <= max(values) < 1:
+            numbers = [a.number(each) for each in re.findall(a.NUMBER, match[1])]
+            if name == "rate_exponent" and 0 < min(numbers) <= max(numbers) < 1:
                 request.note("A rate sensitivity below 1 is taken as 1/m.")
-                values = [round(1 / value, 6) for value in values]
-            request.state(name, *values)
+                numbers = [round(1 / value, 6) for value in numbers]
+            request.state(name, *numbers)
     if request.take(r"rate[ -](?:independent|insensitive)"):
         request.state("rate_independent", True)
     if request.take(r"rate[ -](?:dependent|sensitive)|visco-?plastic"):
@@ -94,13 +106,9 @@ def read_material(request: Remainder) -> None:
         found += [(match.start(), symbol) for match in request.take(spelt)]
     if names := list(dict.fromkeys(name for _, name in sorted(found))):
         request.state("material", *names)
-    if lattices := list(dict.fromkeys(match[0].lower() for match in request.take("fcc|bcc|hcp"))):
-        if not (
-            names
-            and all(name in TABLE for name in names)
-            and {TABLE[n].values["lattice"] for n in names} == set(lattices)
-        ):
-            request.state("lattice", *lattices)
+    lattices = list(dict.fromkeys(match[0].lower() for match in request.take("fcc|bcc|hcp")))
+    if lattices and {TABLE[name].values["lattice"] if name in TABLE else None for name in names} != set(lattices):
+        request.state("lattice", *lattices)
     listed = rf"(?:(?:{'|'.join(_SLIP.values())})(?:,? and |, ?)?)+ slip"
     for match in request.take(listed):
         if len(families := [name for name, words in _SLIP.items() if re.search(words, match[0], re.I)]) < len(_SLIP):

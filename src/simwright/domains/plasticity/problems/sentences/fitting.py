@@ -14,13 +14,18 @@ from simwright.domains.plasticity.problems.sentences.loading import COUNT, count
 from simwright.toolkit import measures as a
 from simwright.toolkit.clauses import Remainder
 
-_VERBS = r"calibrat\w+|fit(?:s|ted|ting)?|optimi[sz](?:e|ing)|tun(?:e|ing)|identif\w+|infer\w*|invers(?:e|ely)(?! pole)|recover|back out|deduc\w+"
+_VERBS = (
+    r"calibrat\w+|fit(?:s|ted|ting)?|optimi[sz](?:e|ing)|tun(?:e|ing)|identif\w+|infer\w*|invers(?:e|ely)(?! pole)"
+    r"|recover|back out|deduc\w+"
+)
 _START = r"(?:initial|starting|original|prior|undeformed) (?:crystallographic )?textures?"
 _WHICH_TEXTURE = (
     rf"(?:{_VERBS}|find|determine|search for|estimate|work out|what|which)(?: \w+){{0,3}} {_START}|inverse texture"
 )
 _METHODS = {
-    "random_bayesian": r"random(?: search| sampling)?,? (?:and )?(?:then|followed by|plus|\+) bayes(?:ian)?(?: optimi[sz]ation)?",
+    "random_bayesian": (
+        r"random(?: search| sampling)?,? (?:and )?(?:then|followed by|plus|\+) bayes(?:ian)?(?: optimi[sz]ation)?"
+    ),
     "bayesian": r"bayes(?:ian)?(?: optimi[sz]ation| search)?|gaussian process|(?-i:BO)",
     "differential_evolution": r"differential evolution",
     "nelder_mead": r"nelder[ -]mead|simplex",
@@ -65,7 +70,10 @@ def read_search(request: Remainder) -> dict[str, Any] | None:
     for match in request.take(rf"(?:or )?(?:the )?mape ?{_BELOW} ?({a.NUMBER}) ?(?:%|per ?cent)"):
         study.setdefault("stop", {})["mape"] = a.number(match[1])
     trials = r"(?:forward )?(?:runs?|simulations?|evaluations?|trials?|iterations?)"
-    limit = r"(?:or )?(?:after |at most |up to |no more than |within |a maximum of |max(?:imum|\.)? |a budget of |budget:? )*"
+    limit = (
+        r"(?:or )?(?:after |at most |up to |no more than |within |a maximum of |max(?:imum|\.)? |a budget of "
+        r"|budget:? )*"
+    )
     for match in request.take(rf"{limit}{COUNT}[ -]{trials}(?: at most| max(?:imum)?| budget)?|budget{a.IS}{COUNT}"):
         study["budget"] = count_of(match[1] or match[2])
     if of_texture:
@@ -77,13 +85,15 @@ def read_search(request: Remainder) -> dict[str, Any] | None:
         fit |= {"texture": {"choices": choices}, "spread": {"min": f"{low} degree", "max": f"{high} degree"}}
         study["replicate"] = "seed"
         request.take(
-            rf"{grains.SPREAD}|candidates?|among|either|or|produc\w+|reproduc\w+|gives?|gave|led|leads?|explains?|original|undeformed"
+            rf"{grains.SPREAD}|candidates?|among|either|or|produc\w+|reproduc\w+|gives?|gave|led|leads?|explains?"
+            r"|original|undeformed"
         )
     else:
         _read_bounds(request, fit)
         request.take(rf"{COUNT}(?= (?:\w+ ){{0,2}}(?:parameters|constants))")
     request.take(
-        rf"{_VERBS}|optimi[sz]ation|stop(?:ping)?|until|when|once|bounds?|ranges?|search|reproduc\w+|latin hypercube|expected improvement"
+        rf"{_VERBS}|optimi[sz]ation|stop(?:ping)?|until|when|once|bounds?|ranges?|search|reproduc\w+"
+        r"|latin hypercube|expected improvement"
     )
     request.take(r"intervals?|uncertaint(?:y|ies)|confidence|determined?|identifiab\w+|constrain\w*")
     return study

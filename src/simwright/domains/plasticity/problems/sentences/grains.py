@@ -8,7 +8,10 @@ from simwright.toolkit.clauses import Remainder
 DEGREES = r" ?(?:°|deg(?:rees?)?)"
 _INDICES = r"[\[<({]?((?:-?\d ?){2,3}-?\d)[\]>)}]?"
 _LIST = r"(?:,? (?:and|or|vs\.?|versus) |, ?|/)"
-FIBRES = rf"(?:{_INDICES}{_LIST})*{_INDICES}[ -]?fib(?:re|er)s?(?: textures?)?|basal (?:fib(?:re|er)(?: texture)?|textured?(?! evol| strength))"
+FIBRES = (
+    rf"(?:{_INDICES}{_LIST})*{_INDICES}[ -]?fib(?:re|er)s?(?: textures?)?|basal "
+    r"(?:fib(?:re|er)(?: texture)?|textured?(?! evol| strength))"
+)
 RANDOM = r"(?:initially )?random(?:ly)?(?:[ -](?:oriented|textured|initial|starting))?|untextured|texture[ -]free"
 SPREAD = r"(?:angular )?(?:spreads?|scatter)"
 _MODELS = {
@@ -59,14 +62,9 @@ def read_texture(request: Remainder) -> None:
         request.state("texture", *names)
     if request.take(r"(?:single|mono)[ -]?crystals?"):
         request.state("grains", 1)
-        along = rf"(?:along|parallel to|in the) {_INDICES}(?: direction)?|{_INDICES}(?:[ -]oriented)?"
-        if axes := [
-            f"fibre_{(match[1] or match[2]).replace(' ', '')}"
-            for match in request.take(along)
-            if re.search(r"[\[<]", match[0])
-            or not request.ask("texture", f"Is {match[0]} a direction? Write it in brackets.")
-        ]:
-            request.state("texture", *axes)
+        direction = r"[\[<]((?:-?\d ?){2,3}-?\d)[\]>]"
+        if found := request.take(rf"(?:(?:along|parallel to|in the) )?{direction}(?: direction|[ -]oriented)?"):
+            request.state("texture", *(f"fibre_{match[1].replace(' ', '')}" for match in found))
         elif not request.clauses.values.keys() & {"texture", "euler_angles"}:
             request.ask("texture", "How is the crystal oriented? For example: 'single crystal along [111]'.")
 

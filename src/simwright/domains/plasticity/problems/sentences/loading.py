@@ -12,7 +12,9 @@ from simwright.toolkit.clauses import Remainder
 _SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 COUNT = rf"(?<![\d.])(\d+|{'|'.join(_SPELT)})"
 _MODES = {
-    "plane_strain": r"plane[ -]strain(?: compression| rolling)?|channel[ -]die(?: compression)?|roll(?:ing|ed|s)?(?! direction)",
+    "plane_strain": (
+        r"plane[ -]strain(?: compression| rolling)?|channel[ -]die(?: compression)?|roll(?:ing|ed|s)?(?! direction)"
+    ),
     "shear": r"(?:simple )?shear(?:ed|ing)?",
     "compression": r"compress(?:ion|ive|ed|ing)?|squeez\w+|squash\w*|upset\w*",
     "tension": r"tensi(?:on|le)|pull(?:ed|ing)?|stretch(?:ed|ing)?",
@@ -69,7 +71,10 @@ def _reversal(request: Remainder) -> None:
         request.state("strain", amplitude)
         request.state("then_to", [-amplitude, amplitude] * min(count_of(cycles[0][1]) if cycles else 1, 101))
         request.take(r"tension[ -/]compression|cycl(?:e|ic|ically|ing)|(?:fully )?reversed|hysteresis|loops?")
-    back = r"(?:and )?(?:then )?(?:revers\w+(?: the load(?:ing)?)?|(?:go |pull |push |compress )?back|then (?:compress|pull|unload)\w*)(?: it)?(?: back)?"
+    back = (
+        r"(?:and )?(?:then )?(?:revers\w+(?: the load(?:ing)?)?|(?:go |pull |push |compress )?back|then "
+        r"(?:compress|pull|unload)\w*)(?: it)?(?: back)?"
+    )
     if turns := request.take(rf"{back} to (?:a strain of )?({_AMOUNT}|zero)(?: strain)?"):
         request.state("then_to", [0.0 if match[1].lower() == "zero" else _fractions(match[1])[0] for match in turns])
         request.take(r"load reversal|bauschinger(?: effect)?")
@@ -78,15 +83,18 @@ def _reversal(request: Remainder) -> None:
 def _strain(request: Remainder, modes: list[str]) -> None:
     shortens = bool(modes) and modes[0] in ("compression", "plane_strain")
     shapes = (
-        rf"{_AMOUNTS} (?:{_STRAIN}|{_REDUCTION})(?! rate|{a.IS}[\d.])|(?:{_STRAIN}|{_REDUCTION})(?: per pass)?{a.IS}{_AMOUNTS}",
+        (
+            rf"{_AMOUNTS} (?:{_STRAIN}|{_REDUCTION})(?! rate|{a.IS}[\d.])|(?:{_STRAIN}|{_REDUCTION})"
+            rf"(?: per pass)?{a.IS}{_AMOUNTS}"
+        ),
         rf"(?:to|by) {_AMOUNTS}",
         rf"({a.NUMBER}{_PERCENT})",
     )
     for shape in shapes if "strain" not in request.clauses.values else ():
         for match in request.take(shape):
             values = [abs(value) for value in _fractions(next(filter(None, match.groups())))]
-            is_relative = re.search(r"engineering|nominal|reduction|elongation", match[0], re.I)
-            is_relative = is_relative or (re.match("(?i)by", match[0]) and "%" in match[0] and "shear" not in modes)
+            is_relative = bool(re.search(r"engineering|nominal|reduction|elongation", match[0], re.I))
+            is_relative = is_relative or (match[0].lower().startswith("by") and "%" in match[0] and "shear" not in modes)
             if is_relative and (len(modes) > 1 or (shortens and max(values) >= 1)):
                 request.ask("strain", f"I cannot turn '{match[0]}' into one true strain. What should that be?")
             elif is_relative:
