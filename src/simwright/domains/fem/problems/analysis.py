@@ -8,8 +8,9 @@ from typing import Any
 
 from simwright.core.errors import OutputError
 from simwright.core.findings import Check, Findings, Result
-from simwright.domains.fem.problems import estimates, wanted
+from simwright.domains.fem.problems import wanted
 from simwright.domains.fem.problems.base import FiniteElementProblem
+from simwright.toolkit import estimates
 
 _FINITE = Check(name="numerical_integrity", tolerance=0, statement="Every value is finite.")
 _ACCURACY = Check(name="accuracy", statement="Refining no longer changes the outputs by more than their tolerance.")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from simwright.core.problem import Figure, Solved
-from simwright.domains.fem.problems import estimates
 from simwright.domains.fem.problems.pictures import draw_fields
 from simwright.domains.fem.problems.wanted import shown_unit
+from simwright.toolkit import estimates
 from simwright.toolkit.figures import (
     MOST_NAMED,
     charts,

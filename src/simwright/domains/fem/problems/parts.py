@@ -1,20 +1,22 @@
 """How geometry, conditions and outputs are said, for all physics. Coordinates are in the geometry's unit."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from simwright.core import units
+from simwright.toolkit.parts import Condition as Condition
+from simwright.toolkit.parts import Output as Output
+from simwright.toolkit.parts import Part as Part
+from simwright.toolkit.parts import Place as Place
+from simwright.toolkit.parts import Scalar as Scalar
 
-Scalar = float | str
 Value = Scalar | list[Scalar]
 """A number or a formula in x, y, z and t, with a unit after it unless the problem has none: "100 sin(pi t / 40) °C"."""
 Property = Value | dict[str, Value]
 """One value, or one for each region."""
 Numbers = Annotated[list[float], BeforeValidator(lambda v: v if isinstance(v, list) else [v]), Field(max_length=3)]
-Place = str | list[str]
-"""A boundary's name, "all", a position such as "x = 0", or a list of them."""
 
 _NEEDS = {
     "interval": (1, "size"),
@@ -29,10 +31,6 @@ _NEEDS = {
 }
 _MAY_HAVE = {"size": "origin", "radius": "centre", "radii": "centre", "points": "edges"}
 _MEASURES = ("size", "origin", "centre", "radius", "radii", "axis", "points", "edges")
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Shape(Part):
@@ -88,10 +86,10 @@ class Geometry(Shape):
 
     unit: str | None = None
     file: str | None = None
-    add: Shapes = []
-    subtract: Shapes = []
-    intersect: Shapes = []
-    regions: Shapes = []
+    add: Shapes = Field([])
+    subtract: Shapes = Field([])
+    intersect: Shapes = Field([])
+    regions: Shapes = Field([])
     """Named parts of the body, for materials and outputs. The rest is "body"."""
     axisymmetric: bool = False
     """x is the radius and y the axis."""
@@ -107,57 +105,4 @@ class Geometry(Shape):
             raise ValueError("each region needs a name")
         if self.unit and not units.compatible(self.unit, "m"):
             raise ValueError(f"'{self.unit}' is not a unit of length")
-        return self
-
-
-class Condition(Part):
-    """`at` says where. The other keys belong to the physics: `{at: left, temperature: 100 °C}`."""
-
-    model_config = ConfigDict(extra="allow")
-    at: Place
-
-    @property
-    def given(self) -> dict[str, Any]:
-        return dict(self.model_extra or {})
-
-
-MEASURES = ("value", "max", "min", "mean", "integral", "flux", "line")
-
-
-class Output(Part):
-    """One measure of one quantity, which may be a formula: `{max: von_mises}`, `{value: u, at: [0.5, 0.5]}`."""
-
-    name: str | None = Field(None, pattern=r"^[A-Za-z]\w{0,59}$")
-    value: str | None = None
-    max: str | None = None
-    min: str | None = None
-    mean: str | None = None
-    integral: str | None = None
-    flux: str | None = None
-    """What crosses a boundary: heat, a reaction, drag or lift."""
-    line: str | None = None
-    at: list[float] | list[list[float]] | float | Place | None = None
-    """A point for a value, two for a line, else a boundary or a region; the whole body by default."""
-    over_time: Literal["max", "min", "mean", "frequency", "curve"] | None = None
-    """Otherwise it is taken at the end."""
-    after: Scalar | None = None
-    """The time from which `over_time` counts."""
-    times: float = 1.0
-    """A factor, as for a drag coefficient."""
-    unit: str | None = None
-
-    @property
-    def measure(self) -> str:
-        return next(measure for measure in MEASURES if getattr(self, measure) is not None)
-
-    @property
-    def quantity(self) -> str:
-        return str(getattr(self, self.measure))
-
-    @model_validator(mode="after")
-    def _has_one_measure(self) -> Self:
-        if sum(getattr(self, measure) is not None for measure in MEASURES) != 1:
-            raise ValueError(f"an output needs exactly one of {', '.join(MEASURES)}")
-        if not self.times:
-            raise ValueError("`times` cannot be 0")
         return self

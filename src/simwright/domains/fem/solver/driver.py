@@ -14,12 +14,12 @@ from typing import Any
 import ngsolve as ng
 import numpy as np
 
-from simwright.domains.fem.problems import estimates
 from simwright.domains.fem.solver import audit, marching, operators, refinement
 from simwright.domains.fem.solver.fields import save_fields
 from simwright.domains.fem.solver.journal import Journal
 from simwright.domains.fem.solver.outputs import OverTime, Reading, Value
 from simwright.domains.fem.solver.system import Equations, NotConverged, System, array, quadrature
+from simwright.toolkit import estimates
 
 _FIRST_ORDER, _HIGHEST_ORDER = {1: 3, 2: 2, 3: 2}, {1: 8, 2: 8, 3: 8}
 _MOST_UNKNOWNS = {1: 20_000, 2: 200_000, 3: 150_000}
