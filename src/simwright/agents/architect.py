@@ -39,14 +39,16 @@ def study_of(step: Step) -> Study:
 
 
 def job_for(step: Step, changes: Changes) -> Job:
-    kind, stated = kind_of(step), {**step.problem, **changes}
+    kind = kind_of(step)
+    stated = kind.changed(step.problem, changes)
     del stated["kind"]
     engine = registry.engine(kind.kind, stated.pop("engine", step.engine))
     setup = complete(kind, stated, step.assumed)
     if questions := engine.objections(setup.problem):
         raise NeedsAnswer(*questions)
     varied = {name: Result(value=engine.name) if name == "engine" else setup.problem.setting(name) for name in changes}
-    return Job(setup, engine, varied, Path(step.input) if step.input else None)
+    # What runs in a sandbox is always laid out by its engine.
+    return Job(setup, engine, varied, Path(step.input) if step.input and not engine.sandboxed else None)
 
 
 def engines_of(plan: Plan) -> list[Engine]:
@@ -118,7 +120,8 @@ def merged(points: Sequence[Mapping[str, Assumption]]) -> dict[str, Assumption]:
 
 def plan_native(path: Path, problem: dict[str, Any] | None = None) -> Plan:
     """The plan that runs a solver's own input as it stands. Without `problem`, it is read from that input."""
-    for engine in registry.engines():
+    kinds = [problem.get("kind", "")] if problem else registry.problems()
+    for engine in dict.fromkeys(engine for kind in kinds for engine in registry.engines_for(kind)):
         if native := engine.find_input(path):
             problem = problem or engine.recognise(native)
             step = Step(name=problem["kind"], problem=problem, engine=engine.name, input=str(native.resolve()))

@@ -95,6 +95,11 @@ class Problem(BaseModel):
         """What solves this problem under that engine's name, if anything."""
         return engine if cls.kind in engine.solves else None
 
+    @classmethod
+    def changed(cls, stated: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The written values at one point of a study. A problem may let a study vary a part of a field."""
+        return {**stated, **changes}
+
     def derive(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
         """Values for fields that were not stated, where the plain default will not do. Only the first is applied
         before this is asked again, so later ones may depend on it."""

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 from simwright.core.engine import Command, Cost, Engine, Failure
-from simwright.core.errors import InputError, OutputError
+from simwright.core.errors import OutputError
 from simwright.core.findings import Check
 from simwright.domains.fem.problems.base import FiniteElementProblem
 from simwright.domains.fem.problems.catalogue import PROBLEMS
@@ -55,6 +55,9 @@ class NGSolveEngine(Engine):
     def version(self) -> str:
         return version("ngsolve")
 
+    def script_arguments(self, name: str) -> tuple[str, ...] | None:
+        return (name,) if name.endswith(".py") else None
+
     def cost(self, problem: FiniteElementProblem) -> Cost:
         from simwright.domains.fem.engines.brevity import is_brief
 
@@ -88,9 +91,8 @@ class NGSolveEngine(Engine):
         return script if script.name == _SCRIPT and script.is_file() else None
 
     def recognise(self, native: Path) -> dict[str, Any]:
-        raise InputError(
-            f"A script does not say what was planned. Run its plan instead, or run it alone: python {native}"
-        )
+        # It does not say what was planned, so it runs as anybody's script does.
+        return {"kind": "script", "file": str(native.resolve())}
 
     def commands(self, native: Path) -> list[Command]:
         return [Command("simwright.domains.fem.engines.program", (native.name,))]
