@@ -2,7 +2,9 @@
 
 from math import cos, exp, pi, sin, sinh
 
-NUMPY = "import json\nimport numpy as np\nfrom scipy import sparse\nfrom scipy.sparse.linalg import spsolve, eigsh\nn = 8\n"
+NUMPY = (
+    "import json\nimport numpy as np\nfrom scipy import sparse\nfrom scipy.sparse.linalg import spsolve, eigsh\nn = 8\n"
+)
 NGSOLVE = "import json\nfrom ngsolve import *\nh = 0.3\n"
 SECOND = "x = np.linspace(0, 1, n + 1)\nD = sparse.diags([-1.0, 2, -1], [-1, 0, 1], (n - 1, n - 1)) * n**2\n"
 SQUARE = f"""{NUMPY}k = 1.0
@@ -89,6 +91,18 @@ g.vec.data -= a.mat.Inverse(V.FreeDofs(), inverse="sparsecholesky") * (a.mat * g
 VTKOutput(mesh, [g], ["u"], "u", subdivision=1).Do()
 """,
         {"u": sinh(0.5) / sinh(1)},
+    ),
+    "solid with source": (
+        """refine: {h: [0.4, 0.2, 0.1]}, fields: u.vtu, equation: -laplace(u) = 1,
+          conditions: [{at: [left, right], value: 0}], outputs: [{mean: u}]""",
+        f"""{NGSOLVE}mesh = Mesh(unit_cube.GenerateMesh(maxh=h))
+V = H1(mesh, order=2, dirichlet="back|front")
+u, v = V.TnT()
+a, g = BilinearForm(grad(u) * grad(v) * dx).Assemble(), GridFunction(V)
+g.vec.data = a.mat.Inverse(V.FreeDofs(), inverse="sparsecholesky") * LinearForm(v * dx).Assemble().vec
+VTKOutput(mesh, [g], ["u"], "u", order=2).Do()
+""",
+        {"mean_u": 1 / 12},
     ),
     "transient": (f"{COOLING}, outputs: [{{max: u}}]", HEAT, {"max_u": exp(-0.1 * pi**2)}),
     "last time alone": (
@@ -204,7 +218,7 @@ FAULTS = {
     "1% too low": ("differences", "k = 1.0", "k = 0.99", "refuted", "equation"),
     "1% off, exact": ("exact", "k = 1.0", "k = 1.01", "refuted", "exact solution"),
     "1% off, unstructured": ("unstructured", "Form((1 + x)", "Form(1.01 * (1 + x)", "refuted", "equation"),
-    "1% off, solid": ("solid", "+ u * v", "+ 1.01 * u * v", None, "equation"),
+    "1% off, solid": ("solid with source", "Form(v", "Form(1.01 * v", None, "equation"),
     "1% off, transient": ("transient", "t[1] * D", "1.01 * t[1] * D", None, "equation"),
     "1% off, oscillator": ("system", "-4 * s", "-4.04 * s", "refuted", "equation"),
     "1% off, second order": ("second order", "-4 * s", "-4.04 * s", "refuted", "equation"),

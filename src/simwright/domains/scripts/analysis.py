@@ -196,7 +196,7 @@ class _Judge:
             detail += f" Likely cause: {cause}"
         self._left = max(self._left, trend.limit if outcome != "passed" else max(t.limit for t in found.values()))
         measured = float(f"{trend.limit:.4g}") if math.isfinite(trend.limit) else None
-        bound = max(negligible, min(0.5 * trend.change, ALLOWED))
+        bound = trend.allowed(negligible)
         update = {"outcome": outcome, "detail": detail, "measured": measured, "tolerance": float(f"{bound:.4g}")}
         self._findings.checks.append(check.model_copy(update=update | {"covers": ("solution",)}))
 
@@ -218,7 +218,7 @@ class _Judge:
             sizes = [error.relative_largest for error in each]
             # A scheme can be exact for a polynomial, but its round-off is then more than a copy's.
             rounded = max(sizes) < 1e-6 and sizes[0] < 3 * sizes[-1] and not is_polynomial(exact[name])
-            if (rounded or max(sizes) < 1e-15) and np.ptp(self._finest.values[name]):
+            if (rounded or max(sizes) < 4.5e-16) and np.ptp(self._finest.values[name]):
                 self._doubts.append(
                     f"{name} equals the exact formula to round-off at every level, as a copy of it would. If it was"
                     " solved for, start from a coarser level, or choose a solution that the scheme does not reproduce."
@@ -246,7 +246,7 @@ class _Judge:
         rows = [dict(each.mismatches()) for each in defects]
         for row, level in zip(rows, self._levels, strict=True):
             if problem.duration and level.file.times is not None:
-                row["the end time"] = abs(level.file.times[-1] / problem.duration - 1)
+                row["the end time"] = max(1 - level.file.times[-1] / problem.duration, 0)
         if found := {
             f"the mismatch of {label}": Trend.of([np.array([row.get(label, 0)]) for row in rows], self._steps, True)
             for label in rows[-1]
@@ -295,7 +295,7 @@ class _Judge:
             after = Defects(self._statement, nudged, self._problem.periodic).residuals(up_to_sign=True)
             response = max(float(np.abs(after[key] - before).max()) for key, before in self._residuals.items()) / 0.01
         variation = abs(value) / response if response > 1e-6 else math.inf
-        return [Measured(level.numbers[name], abs(value), variation, 0) for level in self._levels]
+        return [Measured(level.numbers[name], abs(value), variation, level.numbers[name]) for level in self._levels]
 
     def _outputs(self) -> None:
         problem, wanted = self._problem, dict(self._statement.outputs)
@@ -318,7 +318,7 @@ class _Judge:
                 continue
             error, scale = math.inf, last.scale or 1.0
             if self._steps:
-                error = max(trends.relative_error(values, scale, self._steps) * scale, 2 * last.between)
+                error = trends.error_of(values, [each.smoother for each in levels], scale, self._steps)
                 error += max(self._left, 1e-12) * last.variation
                 errors[name] = error / scale
                 self._details.curves[f"change of {name}"] = [0, *(abs(b - a) / scale for a, b in pairwise(values))]

@@ -145,7 +145,7 @@ class Defects:
             points = np.array([space.coordinate(axis) / self._level.extent(axis) for axis in file.space]).T
             for index in (index for index in np.ndindex(components.shape) if fixed[index].any()):
                 distance = KDTree(points[fixed[index].ravel()]).query(points)[0].reshape(shape)
-                window[index] = np.sin(np.pi / 2 * distance / (distance.max() or 1))
+                window[index] = np.sin(np.pi / 2 * distance / (distance.max() or 1)) ** 2
         if file.times is None:
             return window
         phase, fade = (file.times - file.times[0]) / self._level.extent("t"), np.ones(len(file.times))

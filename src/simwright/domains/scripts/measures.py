@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simwright.core.errors import InputError
-from simwright.domains.scripts.calculus import Level, Scope, at_end, nowhere, size
+from simwright.domains.scripts.calculus import Level, Scope, nowhere, size
 from simwright.domains.scripts.statement import Wanted
 from simwright.toolkit.fields.mesh import Array, Mesh, Rule
 from simwright.toolkit.formulas import names_in
@@ -19,8 +19,8 @@ class Measured:
     """The largest size of its quantity; for an integral, the integral of that size."""
     variation: float
     """The same without an offset."""
-    between: float
-    """How much it changes if the field is interpolated more smoothly between its nodes."""
+    smoother: float
+    """Its value if the field is interpolated more smoothly between its nodes."""
 
 
 def _scalar(scope: Scope, wanted: Wanted) -> Array:
@@ -51,7 +51,11 @@ def measure(name: str, wanted: Wanted, level: Level) -> Measured:
     derived = bool(names_in(wanted.formula) & {"grad", "div", "curl", "dx", "dy", "dz", "dt"})
 
     def when(time: Mesh) -> Rule:
-        return time.nodes if over_time else time.at(np.array([point["t"]]), True) if "t" in point else at_end(time)
+        if over_time:
+            return time.nodes
+        # A script may step past the declared end.
+        moment = point.get("t", min(level.numbers.get("t", np.inf), file.box["t"][1]))
+        return time.at(np.array([moment]), smooth=True)
 
     def scope(rule: Callable[[Mesh], Rule]) -> Scope:
         return level.scope(lambda mesh: when(mesh) if mesh.axes == "t" else rule(mesh))
@@ -105,6 +109,4 @@ def measure(name: str, wanted: Wanted, level: Level) -> Measured:
         finite = np.r_[finite, inner[np.isfinite(inner)]]
     peak = float(np.abs(finite).max())
     variation = peak if derived else min(float(np.ptp(finite)), peak)
-    return Measured(
-        value * output.times, peak * extent * factor, variation * extent * factor, abs(smoother - value) * factor
-    )
+    return Measured(value * output.times, peak * extent * factor, variation * extent * factor, smoother * output.times)

@@ -13,7 +13,6 @@ from simwright.toolkit.fields.mesh import Array, Fields
 ALLOWED = 2e-3
 """The most that a defect may tend to: a fifth of what a coefficient that is 1% off leaves."""
 _COARSE = 0.1
-_ORDERS = np.linspace(0.5, 8, 301)
 
 
 def step_sizes(files: Sequence[Fields]) -> list[float]:
@@ -26,17 +25,23 @@ def step_sizes(files: Sequence[Fields]) -> list[float]:
     return [0.5**level for level in range(len(files))]
 
 
-def _still_to_come(before: float, last: float, steps: Sequence[float], highest: float = 8) -> float:
+def _still_to_come(before: float, last: float, steps: Sequence[float], lowest: float, highest: float) -> float:
     """As a multiple of the last change, if the error goes as the power of the step that the two changes show."""
-    coarse, middle, fine = ((step / steps[-1]) ** _ORDERS[highest >= _ORDERS] for step in steps[-3:])
+    coarse, middle, fine = ((step / steps[-1]) ** np.linspace(lowest, highest, 301) for step in steps[-3:])
     best = np.abs((middle - fine) / (coarse - middle) - (last / before if before else 1)).argmin()
     return float(1 / (middle[best] - 1))
 
 
-def relative_error(values: Sequence[float], scale: float, steps: Sequence[float]) -> float:
-    changes = estimates.changes_of(values, scale)
+def error_of(values: Sequence[float], smoother: Sequence[float], scale: float, steps: Sequence[float]) -> float:
+    """Of the last value. Values between nodes jump about with the mesh, so the smoother ones show the trend."""
+    between = abs(values[-1] - smoother[-1])
+    # A smooth curve overshoots a jump, such as that at the corner of a driven lid, on any mesh.
+    if not math.isfinite(sum(smoother)) or (between > 0.01 * scale and np.ptp(values) < 1e-9 * scale):
+        smoother, between = values, 0
+    changes = estimates.changes_of(smoother, scale)
     # Levels that lie close together change little, however wrong they are.
-    return max(estimates.from_changes(changes), 1.5 * changes[-1] * _still_to_come(*changes[-2:], steps, 2))
+    close = 1.5 * changes[-1] * _still_to_come(changes[-2], changes[-1], steps, 1, 2)
+    return max(estimates.from_changes(changes), close) * scale + 1.5 * between
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class Trend:
             return cls(sizes, math.inf, 0)
         last = np.array(defects[-3:])
         before, change = (float(each) for each in np.abs(np.diff(last, axis=0)).max(1))
-        observed = last[2] + (last[2] - last[1]) * _still_to_come(before, change, steps)
+        observed = last[2] + (last[2] - last[1]) * _still_to_come(before, change, steps, 0.5, 8)
         # Errors of first order in time and second order in space fall at no single rate.
         mixed = np.polyfit(np.array(steps[-3:]) / steps[-1], last, 2)[-1]
         for limit in (observed, mixed) if norm_first else ():
@@ -65,11 +70,16 @@ class Trend:
         # Noise does not extrapolate. Where the last two levels are both small, that is the bound.
         return cls(sizes, min(*limits, max(sizes[-2:])), change)
 
+    def allowed(self, negligible: float) -> float:
+        """What may be left: as much as extrapolation cannot tell from zero."""
+        # On unstructured meshes a small defect is mostly noise, which falls but does not extrapolate.
+        noise = self.sizes[-2] if self.sizes[-1] <= 0.6 * self.sizes[-2] <= ALLOWED else 0
+        return max(negligible, min(max(0.5 * self.change, noise), ALLOWED))
+
     def outcome(self, negligible: float) -> Literal["passed", "failed", "skipped"]:
         if self.limit > negligible and self.limit > 2 * self.change:
             return "failed"
-        vanishes = self.limit <= negligible or self.limit <= min(0.5 * self.change, ALLOWED)
-        return "passed" if vanishes and self.sizes[-1] <= _COARSE else "skipped"
+        return "passed" if self.limit <= self.allowed(negligible) and self.sizes[-1] <= _COARSE else "skipped"
 
     def __str__(self) -> str:
         return f"{', '.join(f'{size:.2g}' for size in self.sizes)} from coarse to fine, and tends to {self.limit:.2g}"

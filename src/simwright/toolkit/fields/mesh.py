@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from simwright.core.errors import InputError
 
@@ -121,7 +122,16 @@ class Mesh:
         order = np.lexsort(facets.T)
         differs = np.r_[True, (np.diff(facets[order], axis=0) != 0).any(1), True]
         corner, cell = np.divmod(order[differs[:-1] & differs[1:]], len(self.cells))
-        return cell, corner
+        # At hanging nodes, and in NGSolve's subdivided solids, a facet has a neighbour that does not share its corners.
+        slopes, origins = self._slopes[cell], self.points[self.cells[cell, 0]]
+        centres = (self.points[self.cells[cell]].sum(1) - self.points[self.cells[cell, corner]]) / (count - 1)
+        inward = slopes[np.arange(len(cell)), corner]
+        depths = 1 / np.linalg.norm(inward, axis=1)
+        inward, outer = inward * depths[:, None], np.ones(len(cell), bool)
+        for near in KDTree(centres).query(centres, min(len(cell), 3 * count**2))[1].T:
+            shares = np.einsum("fca,fa->fc", slopes[near], centres - origins[near]) + np.eye(count)[0]
+            outer &= (shares.min(1) < -0.05) | ((inward * inward[near]).sum(1) > -0.95)
+        return cell[outer], corner[outer]
 
     def boundary(self, smooth: bool = False) -> Rule:
         (cell, corner), dimension = self._outer_facets, len(self.axes)
