@@ -111,7 +111,7 @@ VTKOutput(mesh, [g], ["u"], "u", order=2).Do()
         {"max_u": exp(-0.1 * pi**2)},
     ),
     "series": (
-        """refine: {h: [0.25, 0.125, 0.0625]}, fields: u.pvd, equation: dt(u) = 0.1 laplace(u), initial: cos(pi x),
+        """refine: {h: [0.25, 0.125, 0.0625]}, fields: u.pvd, equation: dt(u) = 0.1 laplace(u), initial: cos(pi x), duration: 1,
           outputs: [{max: u}]""",
         f"""{NGSOLVE}mesh = Mesh(unit_square.GenerateMesh(maxh=h))
 V, step = H1(mesh, order=2), h / 2
@@ -121,7 +121,7 @@ m = BilinearForm((u * v + 0.05 * step * grad(u) * grad(v)) * dx).Assemble()
 g, inverse = GridFunction(V), m.mat.Inverse()
 g.Set(cos(pi * x))
 out = VTKOutput(mesh, [g], ["u"], "u", subdivision=1)
-for i in range(round(1 / step) + 1):
+for i in range(int(0.999 / step) + 2):
     out.Do(time=i * step)
     g.vec.data -= step * inverse * (a.mat * g.vec).Evaluate()
 """,
@@ -198,9 +198,24 @@ VTKOutput(mesh, list(g.components), ["u", "p"], "u", order=2).Do()
     ),
     "corner": (
         f"""{GRID}, equation: u_xx + u_yy = 0, conditions: [{{at: all, value: 0}}, {{at: top, value: 1}}],
-          outputs: [{{value: u, at: [0.5, 0.5]}}]""",
+          outputs: [{{value: u, at: [0.5, 0.5]}}, {{max: u}}, {{min: u}}]""",
         SQUARE.replace("u = np.zeros_like(X)", "u, f = 0 * X, 0 * X\nu[:, -1], f[:, -2] = 1, n**2"),
-        {"u": 0.25},
+        {"u": 0.25, "max_u": 1},
+    ),
+    "thin layer": (
+        """refine: {n: [500, 1000, 2000]}, fields: u.npz, equation: -1e-4 u_xx + u = 1, conditions: {at: all, value: 0},
+          outputs: [{value: u, at: 0.01}]""",
+        f"{NUMPY}{SECOND}np.savez('u.npz', x=x, u=np.r_[0, spsolve((1e-4 * D + sparse.eye(n - 1)).tocsr(), np.ones(n - 1)), 0])",
+        {"u": 1 - exp(-1)},
+    ),
+    "two materials": (
+        f"""{GRID}, constants: {{k: 1 + 9 step(x - 0.5)}}, equation: div(k grad(u)) = 0,
+          conditions: [{{at: left, value: 300}}, {{at: right, value: 311}}], outputs: [{{value: u, at: 0.3}}]""",
+        f"""{NUMPY}x = np.linspace(0, 1, n + 1)
+resistance = np.r_[0, np.cumsum(np.where(x[1:] + x[:-1] > 1, 0.1, 1))]
+np.savez("u.npz", x=x, u=300 + 11 * resistance / resistance[-1])
+""",
+        {"u": 306},
     ),
     "exact scheme": (
         f"{GRID}, exact: x (1 - x) / 2",
@@ -224,9 +239,11 @@ FAULTS = {
     "1% off, second order": ("second order", "-4 * s", "-4.04 * s", "refuted", "equation"),
     "1% off, eigenvalue": ("eigenvalue", "lam=values", "lam=1.01 * values", "refuted", "equation"),
     "1% off, pressure": ("flow", "(InnerProduct", "(1.01 * InnerProduct", "refuted", "equation"),
+    "in a thin layer": ("thin layer", "1e-4 * D", "1.1e-4 * D", "unverified", "Near x = "),
+    "in a material": ("two materials", "0.1, 1", "0.101, 1", "refuted", "equation"),
     "boundary value": ("differences", "u=u)", "u=u + 0.01)", "refuted", "conditions met"),
     "natural condition": ("unstructured", '"left")', '"left|top")', "refuted", "equation"),
-    "flux": ("unstructured", "+ 4 * cos", "+ 4.1 * cos", "refuted", "equation"),
+    "wrong flux": ("unstructured", "+ 4 * cos", "+ 4.1 * cos", "refuted", "equation"),
     "start": ("transient", "u[0] = ", "u[0] = 1.02 * ", "refuted", "conditions met"),
     "starting rate": ("wave", "u[1] = ", "u[1] = 1.05 * ", "refuted", "equation"),
     "stops early": ("transient", "0, 0.1,", "0, 0.09,", "refuted", "end time"),

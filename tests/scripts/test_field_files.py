@@ -68,7 +68,7 @@ def test_a_finite_element_solution():
 
 def test_grain_growth_images():
     campaign = simwright.run("Grain growth in copper at 450 K with 6 grains for 20 ns")
-    (index,) = Path(campaign.runs[0].folder).glob("*.pvd")
+    (index,) = Path(campaign.runs[0].folder).rglob("*.pvd")
     (time, path), *_ = series = read_index(index)
     image = read_image(path)
     point = np.array([30.5, 7.5]) * image.spacing

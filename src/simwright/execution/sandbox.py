@@ -37,7 +37,7 @@ _PASSED = re.compile(
     r"PATH|LD_LIBRARY_PATH|CONDA_PREFIX|LANG|CC|CXX|\w*FLAGS|PYTHON(UTF8|NOUSERSITE)|SIMWRIGHT_(THREADS|RANKS)"
     r"|(OMP|OMPI|PRTE|OPENBLAS|MKL|PETSC|SLEPC|FI|UCX)_\w+"
 )
-_INSIDE = "/work"
+_INSIDE = "/sandbox"  # it hides whatever is installed under the same path
 _MOST_PROCESSES, _MOST_BYTES_WRITTEN, _MOST_FILES = 512, 20 * 2**30, 100_000
 
 

@@ -18,6 +18,7 @@ from simwright.domains.scripts import trends
 from simwright.domains.scripts.calculus import Level, spans
 from simwright.domains.scripts.defects import Defects, exact_error
 from simwright.domains.scripts.measures import Measured, measure
+from simwright.domains.scripts.spots import spots
 from simwright.domains.scripts.statement import Wanted, is_polynomial
 from simwright.domains.scripts.trends import ALLOWED, Trend
 from simwright.toolkit import fields, formulas
@@ -146,6 +147,8 @@ class _Judge:
         self._left = 0.0
         """The largest defect that refinement was not seen to remove."""
         self._residuals: dict[str, Array] = {}
+        self._true: Level | None = None
+        """The finest level with the exact solution at its nodes."""
 
     def judge(self) -> None:
         self._findings.checks.append(_FINITE.judge(0, "All are finite.", ""))
@@ -213,6 +216,8 @@ class _Judge:
             for name, each in errors.items()
         }
         self._details.curves |= {label: trend.sizes for label, trend in found.items()}
+        true = {name: self._finest.at_nodes(exact[name], self._finest.values[name]) for name in exact}
+        self._true = replace(self._finest, values={**self._finest.values, **true})
         self._weigh(_EXACT, found, self._cause("the script solves another problem, or `exact` is wrong"))
         for name, each in errors.items():
             sizes = [error.relative_largest for error in each]
@@ -273,6 +278,15 @@ class _Judge:
         self._details.curves |= {label: trend.sizes for label, trend in found.items()}
         cause = "a sign, coefficient or flux differs from the declared one, or a fixed value is not declared"
         self._weigh(_EQUATION, found, self._cause(cause))
+        for spot in spots(statement, self._levels) if self._findings.checks[-1].outcome == "passed" else ():
+            local = [each.residual_at(spot) for each in defects[-3:]]
+            trend = Trend.of([np.abs(each) for each in local] if problem.finds else local, self._steps)
+            # So few cells give no sharp limit, and a residual that stays is only a doubt.
+            if trend.limit > max(0.01, trend.change) and trend.sizes[-1] > max(0.01, trend.sizes[-2] / 2):
+                self._doubts.append(
+                    f"Near {spot}, the residual is {trend}. Check the terms that matter there, or add a finer level."
+                )
+                break
 
     def _undetermined(self, orders: Mapping[str, int]) -> Iterator[str]:
         """An equation without these has many solutions."""
@@ -305,11 +319,13 @@ class _Judge:
                     label = name if how == "value" else f"{how}_{name}"
                     wanted[label] = Wanted(Output.model_validate({how: name}), ast.Name(name))
         series = {name: self._found_number(name) for name in problem.finds}
+        truths: dict[str, float] = {}
         for name, each in wanted.items():
             try:
                 series[name] = [measure(name, each, level) for level in self._levels]
-            except InputError as error:
-                self._doubts.append(str(error))
+                truths |= {name: measure(name, each, self._true).smoother} if self._true else {}
+            except InputError as refusal:
+                self._doubts.append(str(refusal))
         errors, results = {}, {}
         for name, levels in series.items():
             values, last = [each.value for each in levels], levels[-1]
@@ -320,6 +336,7 @@ class _Judge:
             if self._steps:
                 error = trends.error_of(values, [each.smoother for each in levels], scale, self._steps)
                 error += max(self._left, 1e-12) * last.variation
+                error = max(error, 1.2 * abs(last.value - truths.get(name, last.value)))
                 errors[name] = error / scale
                 self._details.curves[f"change of {name}"] = [0, *(abs(b - a) / scale for a, b in pairwise(values))]
             note = "The error covers the refinement, the interpolation and what is left of the defects."

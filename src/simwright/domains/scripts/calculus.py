@@ -181,7 +181,8 @@ class Scope:
             case ast.List(elts=items):
                 return np.array(np.broadcast_arrays(*map(self._value, items)))
             case ast.Subscript(value=whole, slice=index):
-                return self._value(whole)[*map(int, filter(str.isdigit, ast.unparse(index))), :]
+                indices: Any = (*map(int, filter(str.isdigit, ast.unparse(index))), slice(None))
+                return self._value(whole)[indices]
             case ast.Call(func=ast.Name(id=name), args=[inner]) if name in PARTIALS:
                 return self.derivative(inner, PARTIALS[name])
             case ast.Call(func=ast.Name(id="grad"), args=[inner]):

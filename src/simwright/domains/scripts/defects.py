@@ -10,8 +10,10 @@ from scipy.spatial import KDTree
 
 from simwright.core.errors import InputError
 from simwright.domains.scripts.calculus import Level, Scope, at_end, nowhere, size
+from simwright.domains.scripts.spots import Spot
 from simwright.domains.scripts.statement import PARTIALS, Given, Statement, Term
 from simwright.toolkit.fields.mesh import Array, Mesh, Sample, transform
+from simwright.toolkit.formulas import names_in
 
 _WAVES = {1: 8, 2: 4, 3: 3, 4: 3}
 """Along each axis, by the number of axes."""
@@ -129,8 +131,8 @@ class Defects:
                 yield label, float(off.mean()) / spread(values)
         yield from ((f"the position of '{given.place.text}'", gap) for given, _, gap in self._places if gap > 1e-9)
 
-    def _window(self, name: str) -> Array:
-        """For each component: smooth, and zero wherever the equation gives way to a fixed value."""
+    def _distances(self, name: str) -> Array:
+        """For each component, from where the equation gives way to a fixed value; relative to the domain."""
         file, timed = self._file, self._file.times is not None
         shape, components = file.shape[timed:], self._components(name)
         fixed = np.zeros((*components.shape, *shape), bool)
@@ -139,19 +141,26 @@ class Defects:
                 fixed |= np.multiply.outer(self._components(name, given), nodes) > 0
         for scope in self._level.boundaries(at_end) if name in self._open else ():
             fixed |= scope.sample.against_hats(np.ones(len(scope.sample.weights)))[(-1,) * timed] > 0
-        window = np.ones(fixed.shape)
+        distances = np.ones(fixed.shape)
         if fixed.any():
             space = Sample(file.meshes[timed:], [mesh.nodes for mesh in file.meshes[timed:]])
             points = np.array([space.coordinate(axis) / self._level.extent(axis) for axis in file.space]).T
             for index in (index for index in np.ndindex(components.shape) if fixed[index].any()):
-                distance = KDTree(points[fixed[index].ravel()]).query(points)[0].reshape(shape)
-                window[index] = np.sin(np.pi / 2 * distance / (distance.max() or 1)) ** 2
+                distances[index] = KDTree(points[fixed[index].ravel()]).query(points)[0].reshape(shape)
+        return distances
+
+    def _window(self, name: str, distances: Array, depth: float = 1) -> Array:
+        """Smooth, zero where a value is fixed, and one at the `depth` or as far from there as one can be."""
+        file, components = self._file, self._components(name)
+        space = tuple(range(components.ndim, distances.ndim))
+        depths = distances.max(space, keepdims=True).clip(1e-300, depth)
+        window = np.sin(np.pi / 2 * np.minimum(distances / depths, 1)) ** 2
         if file.times is None:
             return window
         phase, fade = (file.times - file.times[0]) / self._level.extent("t"), np.ones(len(file.times))
         if any(term.operator == "dt" for term in self._statement.equations[name]):
             fade = np.cos(np.pi / 2 * phase) if self._has_rates(name) else np.sin(np.pi * phase)
-        return np.expand_dims(window, components.ndim) * fade.reshape(-1, *[1] * len(shape))
+        return np.expand_dims(window, components.ndim) * fade.reshape(-1, *[1] * len(space))
 
     def _has_rates(self, name: str) -> bool:
         return f"dt({name})" in self._statement.initial
@@ -175,12 +184,14 @@ class Defects:
             raise InputError(f"div needs a vector of {len(space)} components: '{ast.unparse(term.body)[:60]}'.")
         yield from ((axis, -factor * flux) for axis, flux in fluxes.items())
         if np.ptp(factor):
-            yield None, -term.sign * sum(flux * scope.derivative(term.factor, axis) for axis, flux in fluxes.items())
+            yield from ((None, -term.sign * flux * scope.derivative(term.factor, a)) for a, flux in fluxes.items())
 
-    def _loads(self, name: str, window: Array) -> tuple[Array, float]:
-        """The residual against each node's basis function, and the size of the equation's largest term."""
+    def _loads(self, name: str, window: Array) -> tuple[Array, float, dict[str | None, Array]]:
+        """The residual against each node's basis function; the size of the equation's largest term; and, by node,
+        the size of what multiplies a test function and its derivatives."""
         level, statement, terms = self._level, self._statement, self._statement.equations[name]
         loads, sizes, components = np.zeros(window.shape), np.zeros(len(terms) + 1), self._components(name).shape
+        magnitudes: dict[str | None, Array] = {}
         # Snapshots may be far apart, and what happens between them is smooth.
         whole, plain = level.scope(lambda m: m.inside(smooth=m.axes == "t")), level.scope(Mesh.inside)
         # The terms of div(u) = 0 vanish themselves, so the size of the whole gradient is their measure.
@@ -190,6 +201,7 @@ class Defects:
         for scope, tests in zip(whole.pieces(), plain.sample.pieces(), strict=True):
             weight = {axis: size(tests.of(window, axis)) for axis in (None, *self._file.axes)}
             totals: dict[str | None, Array] = {}
+            largest: dict[str | None, Array] = {}
             for index, term in enumerate(terms):
                 for axis, values in self._integrands(scope, term):
                     if values.shape[:-1] == (1,) and not components:
@@ -198,13 +210,16 @@ class Defects:
                         text = ast.unparse(term.body)[:60]
                         raise InputError(f"'{text}' does not have the components that {name} has in the field file.")
                     totals[axis] = totals.get(axis, np.zeros((*components, 1))) + values
+                    largest[axis] = np.maximum(largest.get(axis, 0), size(values))
                     reach = (
                         weight[None] if axis is None else np.maximum(weight[axis], weight[None] / level.extent(axis))
                     )
                     sizes[index] += (size(values) * reach) @ tests.weights
             if constraint:
                 slopes = [size(values) for (_, axis), values in scope.known.items() if axis]
-                sizes[-1] += (np.max(slopes, axis=0) * weight[None]) @ tests.weights
+                largest[None] = np.max(slopes, axis=0)
+                sizes[-1] += (largest[None] * weight[None]) @ tests.weights
+            magnitudes = {axis: magnitudes.get(axis, 0) + tests.against_hats(each) for axis, each in largest.items()}
             loads += sum(tests.against_hats(values, axis) for axis, values in totals.items())
         for given in (given for given in statement.conditions if given.unknown == name and given.is_flux):
             sign = next(term.sign for term in terms if term.operator not in (None, "dt"))
@@ -220,7 +235,7 @@ class Defects:
             if mesh.axes in self._periodic:
                 ends = np.moveaxis(loads, index, 0)
                 ends[0] = ends[-1] = (ends[0] + ends[-1]) / 2
-        return loads, float(sizes.max())
+        return loads, float(sizes.max()), magnitudes
 
     def _start(self, name: str) -> Array | float:
         """What integrating by parts in time leaves at the start, with the declared rates."""
@@ -230,20 +245,41 @@ class Defects:
         terms = [term for term in self._statement.equations[name] if term.operator == "dt"]
         return sum(scope.sample.against_hats(term.sign * scope(term.factor) * scope(term.body)) for term in terms)
 
+    @cached_property
+    def _assembled(self) -> dict[str, tuple[Array, Array, Array, float, dict[str | None, Array]]]:
+        found = {}
+        for name in self._statement.equations:
+            window = self._window(name, distances := self._distances(name))
+            found[name] = distances, window, *self._loads(name, window)
+        return found
+
+    def residual_at(self, spot: Spot) -> Array:
+        """Of every equation and component, relative to the size of the terms there."""
+        level, found, bump = self._level, [], spot.bump(self._level)
+        depth = min((spot.radii[axis] / level.extent(axis) / 2 for axis in self._file.space), default=1)
+        for name, (distances, _, loads, scale, magnitudes) in self._assembled.items():
+            test, weights = bump * self._window(name, distances, depth), level.nodes.sample.weights
+            local = max(size(level.nodes.sample.of(test, axis)) @ each.ravel() for axis, each in magnitudes.items())
+            # Where nothing happens, all terms are round-off.
+            least = 0.01 * scale * (bump.ravel() @ weights) / weights.sum()
+            found += [*(loads * test).reshape(-1, bump.size).sum(1) / (max(local, least) or 1)]
+        return np.array(found)
+
     def residuals(self, up_to_sign: bool = False) -> dict[str, Array]:
         """By equation, against waves and against the solution's own shape, which finds what oscillates too fast for
         them. With `up_to_sign`, only against the solution times the waves, as a mode's sign is arbitrary."""
         level, found, nodes = self._level, {}, self._level.nodes
-        for name in self._statement.equations:
-            window = self._window(name)
-            loads, scale = self._loads(name, window)
-            loads, shapes = loads * window, [nodes.unknown(name, axis) for axis in (None, *self._file.axes)]
+        for name, (_, window, loads, scale, _) in self._assembled.items():
+            # Where a coefficient jumps, so does the slope, and it is then no test function.
+            jumps = any("step" in names_in(t.body) | names_in(t.factor) for t in self._statement.equations[name])
+            axes = [axis for axis in self._file.axes if axis == "t" or not jumps]
+            loads, shapes = loads * window, [nodes.unknown(name, axis) for axis in (None, *axes)]
             own = [each.reshape(loads.shape) for each in shapes]
             if up_to_sign:
                 found[name] = moments(level, loads * own[0] / (np.abs(own[0]).max() or 1)), scale
                 continue
             # A derivative that is only round-off or noise is no shape.
-            floors = [0.0, *(spread(own[0]) / level.extent(axis) for axis in self._file.axes)]
+            floors = [0.0, *(spread(own[0]) / level.extent(axis) for axis in axes)]
             own[0] = own[0] - own[0].mean(tuple(range(-len(self._file.meshes), 0)), keepdims=True)
             sums = [
                 (loads * each).sum() / max(np.abs(each).max(), floor, 1e-300)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 LAYOUT = "levels.json"
 """In the run folder: what runs, how often, and within which limits."""
 _READ_BACK = Check(name="input_read_back", tolerance=0, statement="Each level ran the script with its parameters.")
-_LAST_FRAME = r'(?s:.*)File "(?:/work/|[^"]*/level-\d+/)([^"]+)", line (\d+).*\n(?:[ \t].*\n)*'
+_LAST_FRAME = r'(?s:.*)File "(?:/\w+/|[^"]*/level-\d+/)([^"/]+)", line (\d+).*\n(?:[ \t].*\n)*'
 
 
 def _level(number: int) -> str:

@@ -102,7 +102,7 @@ def measure(name: str, wanted: Wanted, level: Level) -> Measured:
 
     (series, values, extent), factor = in_space(False), abs(output.times)
     value, smoother = in_time(series, False), in_time(in_space(True)[0], True)
-    extent *= level.extent("t") ** (over_time == "integral")  # type: ignore[comparison-overlap]
+    extent *= level.extent("t") ** (over_time == "integral")
     finite = np.r_[values[np.isfinite(values)], value / extent]
     if wanted.place and "n" not in names_in(wanted.formula):
         inner = _scalar(scope(lambda mesh: mesh.nodes), wanted)

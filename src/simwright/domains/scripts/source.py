@@ -39,7 +39,7 @@ def _assignments(body: Sequence[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
 
 def with_parameters(text: str, name: str, parameters: Mapping[str, Any]) -> str:
     """Lines keep their numbers, so that a traceback points into the person's own file."""
-    left = {}
+    left: dict[str, Any] = {}
     for key, value in parameters.items():
         text, count = re.subn(r"\{\{\s*" + re.escape(key) + r"\s*\}\}", str(value).replace("\\", r"\\"), text)
         left |= {} if count else {key: value}

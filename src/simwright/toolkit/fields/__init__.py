@@ -105,9 +105,9 @@ def _values_at(found: Fields, point: Sequence[float] | float, time: float | None
     located = [mesh.locate(np.array([place[axis] for axis in mesh.axes])) for mesh in found.meshes]
     pairs = list(zip(found.meshes, located, strict=True))
     sample = Sample(found.meshes, [m.rule(np.array([cell]), shares[None], np.ones(1)) for m, (cell, shares) in pairs])
-    cells = [cell for cell, _ in located]
+    cells: Any = (..., *(cell for cell, _ in located))
     return {name: sample.of(values)[..., 0] for name, values in found.nodal.items()} | {
-        name: values[..., *cells] for name, values in found.cellwise.items()
+        name: values[cells] for name, values in found.cellwise.items()
     }
 
 

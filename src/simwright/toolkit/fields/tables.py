@@ -6,13 +6,14 @@ import zipfile
 from collections.abc import Mapping
 from itertools import permutations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from simwright.toolkit.fields.cells import uniform
 from simwright.toolkit.fields.mesh import MOST_VALUES, Array, Fields, Mesh
 
-_SPELLINGS = {"time": "t", "times": "t", "X": "x", "Y": "y", "Z": "z", "nodes": "points"}
+_SPELLINGS = {"time": "t", "times": "t", "nodes": "points"}
 _SPELLINGS |= dict.fromkeys(("triangles", "elements"), "cells")
 
 
@@ -35,22 +36,23 @@ def read_csv(path: Path) -> Fields:
 
 
 def _arranged(given: Mapping[str, Array]) -> Fields:
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, values in given.items():
         spelt = _SPELLINGS.get(name, name)
         if values.dtype.kind == "c":
             arrays |= {f"{name}_real": values.real, f"{name}_imag": values.imag}
-        elif values.size > 1 and values.dtype.kind in "fiub" and not (name in "XYZ" and spelt in given):
+        elif values.size > 1 and values.dtype.kind in "fiub":
             arrays[name if spelt in given else spelt] = values.astype(float)
     # Where both x and its mesh grid X are there, the grid tells the order of the indices.
     for axis in "xyz":
-        if axis in arrays and given.get(axis.upper(), np.empty(0)).ndim > 1:
-            arrays[axis] = given[axis.upper()].astype(float)
+        if arrays.get(axis.upper(), np.empty(0)).ndim > 1:
+            arrays[axis] = arrays.pop(axis.upper())
     axes = "".join(axis for axis in "txyz" if axis in arrays)
     if "cells" in arrays:
         return _on_cells(arrays)
     # In a trajectory, x and y may be what is solved for.
-    for count in range(len(axes), 0, -1):
+    is_path = axes and (axes[0] == "t" or (np.diff(arrays[axes[0]].ravel()) > 0).all())
+    for count in range(len(axes), 0, -1)[: None if is_path else 1]:
         coordinates = {axis: arrays[axis] for axis in axes[:count]}
         rest = {name: values for name, values in arrays.items() if name not in coordinates}
         if found := _from_axes(coordinates, rest) or _from_rows(coordinates, rest):
@@ -97,7 +99,8 @@ def _from_axes(coordinates: Mapping[str, Array], arrays: Mapping[str, Array]) ->
     if not nodal or any(len(pick) <= 0.6 * len(line) for pick, line in zip(picks, lines, strict=True)):
         return None
     meshes = tuple(Mesh.line(axis, line) for axis, line in zip(coordinates, nodes, strict=True))
-    return Fields(meshes, {name: values[..., *np.ix_(*picks)] for name, values in nodal.items()})
+    picked: Any = (..., *np.ix_(*picks))
+    return Fields(meshes, {name: values[picked] for name, values in nodal.items()})
 
 
 def _from_rows(coordinates: Mapping[str, Array], arrays: Mapping[str, Array]) -> Fields | None:
@@ -122,7 +125,8 @@ def _on_cells(arrays: dict[str, Array]) -> Fields:
         raise ValueError("beside `cells` it needs `points`, with a row for each")
     points = arrays.pop("points") if "points" in arrays else np.array([arrays.pop(a) for a in "xyz" if a in arrays])
     points = np.atleast_2d(points)
-    points, cells = (each.T if len(each) < each.shape[1] else each for each in (points, cells))
+    points = points.T if len(points) < points.shape[1] else points
+    cells = cells.T if cells.shape[1] > 10 else cells
     shape = (len(points),) if times is None else (len(times), len(points))
     found = uniform(points, cells, _fitted(arrays, shape, list(range(len(shape)))))
     if times is not None and not (np.diff(times) > 0).all():
