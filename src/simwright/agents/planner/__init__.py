@@ -113,7 +113,8 @@ def read(request: str, earlier: Plan | None = None, files: Sequence[str] = ()) -
         return draft
     kinds = _meant(text)
     if len(kinds) != 1:
-        options = [kind.kind.replace("_", " ") for kind in kinds or registry.problems().values()]
+        spoken = [kind for kind in registry.problems().values() if kind.vocabulary.names or kind.vocabulary.reader]
+        options = [kind.kind.replace("_", " ") for kind in kinds or spoken]
         text_ = f"I cannot tell which problem this is. I can simulate: {', '.join(options)}. Which do you want?"
         return Draft(request=text, files=list(files), open=[Question(field="kind", text=text_, options=options)])
     return _start(kinds[0], text, files)
