@@ -37,7 +37,7 @@ def inside(folder: CampaignFolder, path: Path) -> Path:
 def _field_file(home: Path, name: str | None) -> Path:
     """By default the first kind that there is, and of a script's levels the finest."""
     for pattern in [Path(name).name] if name else _FIELD_FILES:
-        found = [path for place in (pattern, f"level-*/{pattern}") for path in home.glob(place)]
+        found = [path for place in (pattern, f"*/{pattern}") for path in home.glob(place)]
         if name and (home / name).is_file():
             return home / name
         if found:
