@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from simwright.core.errors import InputError
 from simwright.domains.plasticity.case import Array
 
-MOST_VOXELS, MOST_GRAINS, WIDEST_SPREAD = 256**3, 20_000, 0.8
+MOST_VOXELS, MOST_GRAINS, WIDEST_SPREAD = 256**3, 20_000, 0.6
 _FITTED_VOXELS = 250
 """For each grain, on the coarser grid where volumes are fitted."""
 
@@ -49,11 +49,15 @@ def voxels(
     seeds, powers = generator.random((count, 3)) * box, 0.3 * target ** (2 / dimensions)
     share = min(1, (max(_FITTED_VOXELS * count, 4 * count / target.min(), 4096) / total) ** (1 / dimensions))
     coarse, reach = tuple(int(np.ceil(n * share)) for n in grid), 1.0
+    gain, lack = np.ones(count), np.zeros(count)
     for pace in np.linspace(2, 0.1, 50 if total > 16 * count else 8).clip(0, 1):  # slowing lets small grains settle
         labels, reach = _tessellate(seeds, powers, box, coarse, reach)
         cells = np.bincount(labels.ravel(), minlength=count)
         volumes = cells * count / labels.size
-        powers += 0.4 * pace * (target - volumes) / np.maximum(target, volumes) ** (1 - 2 / dimensions)
+        # A small grain among large ones responds weakly, so its steps lengthen for as long as they point one way.
+        gain = np.where(lack * (target - volumes) > 0, 1.4 * gain, gain / 2).clip(1, 1 / np.minimum(target, 1))
+        lack = target - volumes
+        powers += 0.4 * pace * gain * lack / np.maximum(target, volumes) ** (1 - 2 / dimensions)
         for axis, index in enumerate(np.indices(coarse, sparse=True)):
             if wide[axis]:  # towards the centroid, which keeps grains compact
                 offsets = (index + 0.5) / coarse[axis] - seeds[labels, axis] / box[axis]

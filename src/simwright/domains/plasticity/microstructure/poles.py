@@ -1,7 +1,7 @@
 """Pole densities in multiples of a random distribution (MRD). A pole counts with all its equivalents and both signs.
 
 A sum of kernels is a short Fourier series in the polar angle and the azimuth, so the cost is that of the poles plus
-that of the directions, not their product. The series is within 2e-5 of one kernel's height of the direct sum.
+that of the directions, not their product. With MTEX's kernel the error is about 2e-6 of its height.
 """
 
 import re
@@ -178,7 +178,7 @@ def _series(orientations: Array, weights: Array, vectors: Array, width: float, k
     for start in range(0, len(shares), grains):
         poles = np.tensordot(vectors, orientations[start : start + grains], (1, 2)).reshape(-1, 3)
         share = np.tile(shares[start : start + grains], len(vectors))
-        for part, polar, azimuthal in _waves(poles, moments.shape[2]):
+        for part, polar, azimuthal in _waves(poles, smoothing.shape[2]):
             polar *= share[part]
             moments += azimuthal @ polar.swapaxes(1, 2)
     return (smoothing @ moments[..., None])[..., 0].astype(np.float32)

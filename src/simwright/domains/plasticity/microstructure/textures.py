@@ -63,7 +63,7 @@ def from_bunge(radians: ArrayLike) -> Array:
 
 
 def to_bunge(orientations: Array) -> Array:
-    """Radians, with Phi up to pi and the others up to 2 pi. Where Phi is 0 or pi, only their sum or difference counts."""
+    """Radians, with Phi up to pi and the others up to 2 pi. Where Phi is 0 or pi, they share one angle."""
     x, y, z, w = np.moveaxis(Rotation.from_matrix(orientations).as_quat(), -1, 0)
     mean, half_gap = np.arctan2(z, w), np.arctan2(y, x)  # SciPy's as_euler warns at Phi = 0, which textures often have
     angles = [mean + half_gap, 2 * np.arctan2(np.hypot(x, y), np.hypot(z, w)), mean - half_gap]
