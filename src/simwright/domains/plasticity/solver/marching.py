@@ -62,7 +62,7 @@ def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda
     interval = case.twin_interval or 2 * ends[-1]
     changed, first = 0.0, 0.15 * _yield_strain(case)
     for number, (leg, end) in enumerate(zip(legs, ends, strict=True)):
-        if number and not _continues(legs[number - 1], leg):
+        if number and not continues(legs[number - 1], leg):
             changed = times[-1]
             driver.points.forget_rates()
         wanted.append(np.linspace(times[-1], end, leg.rows + 1)[1:])
@@ -90,7 +90,7 @@ def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda
     return Solution(np.concatenate(wanted), **_resampled(np.array(times), rows, np.concatenate(wanted)), **saved)  # type: ignore[arg-type]
 
 
-def _continues(before: Any, leg: Any) -> bool:
+def continues(before: Any, leg: Any) -> bool:
     return all(np.array_equal(getattr(before, name), getattr(leg, name), equal_nan=True) for name in ("rate", "stress"))
 
 

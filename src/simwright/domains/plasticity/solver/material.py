@@ -21,7 +21,7 @@ SCHMID, SPIN, H0, SS, A, EXPONENT, RATE, ONE_WAY, TABLE_ROWS = 0, 6, 9, 10, 11, 
 _TOLERANCE = 1e-4  # of the last correction, which is then applied, relative to the stress over the exponent
 
 _inline: Any = njit(inline="always", fastmath=True, error_model="numpy")
-_FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}  # NaN must stay NaN
+FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}  # NaN must stay NaN
 
 
 @_inline
@@ -121,7 +121,7 @@ def _hardening(table: Array, latent: Array, law: int, s: Array, slip: Array, out
     return largest
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def respond(
     points: Any,
     compliance: Array,

@@ -99,9 +99,13 @@ class Points:
             calls += [(points[part * size : (part + 1) * size], *phase.constants, *rest) for part in range(parts)]
         others = [_pool(self._threads).submit(material.respond, *call) for call in calls[1:]]
         if sum([material.respond(*calls[0]), *(other.result() for other in others)]):
-            self._trial[:] = self.state
+            self.discard()
             raise NotConverged("the stress of a crystal was not found")
         return self.stress
+
+    def discard(self) -> None:
+        """So that a failed trial is not the next one's first guess."""
+        self._trial[:] = self.state
 
     def accept(self, only: Any = None) -> None:
         if only is not None:

@@ -5,25 +5,16 @@ from typing import Any
 import numpy as np
 
 from simwright.domains.plasticity.case import Array, Case, Leg
+from simwright.domains.plasticity.solver.kinematics import EYE, advanced, green, increments
 from simwright.domains.plasticity.solver.points import NotConverged, Points, mandel, tensor
 
-_EYE = np.eye(3)
 _TOLERANCE, _MOST_ITERATIONS = 1e-5, 30
 
 
-def increment(before: Array, after: Array) -> Array:
-    """L dt between two deformation gradients, at mid-step, with the change of volume exact."""
-    step = 2 * (after - before) @ np.linalg.inv(after + before)
-    drift = np.log(np.linalg.det(after) / np.linalg.det(before)) - np.trace(step)
-    return step + drift / 3 * _EYE
-
-
-def advanced(deformation: Array, leg: Leg, rate: Array, dt: float) -> Array:
-    """The mean F after dt at this rate, which is the leg's with its free components filled in."""
-    if leg.of == "dot_F":
-        return deformation + rate * dt
-    step = rate * dt
-    return (_EYE + step @ (_EYE + step @ (_EYE + step @ (_EYE + step / 4) / 3) / 2)) @ deformation
+def _increment(before: Array, after: Array) -> Array:
+    if not increments(before[None], after[None], step := np.empty((1, 3, 3))):
+        raise NotConverged("the body was turned inside out")
+    return step
 
 
 class Taylor:
@@ -31,7 +22,7 @@ class Taylor:
         self.longest_step = 1e-3 if case.twin_interval else 2e-3  # a twin one increment late shows in a few grains
         weights = case.microstructure.weights
         self.points = Points(case, np.arange(len(weights)), weights, threads)
-        self._deformation, self._free_rate, self._leg = _EYE, np.zeros((3, 3)), None
+        self._deformation, self._free_rate, self._leg = EYE, np.zeros((3, 3)), None
         self._path: list[tuple[Array, float]] = []
         self._tangent = np.empty((0, 6, 6))
 
@@ -43,7 +34,7 @@ class Taylor:
         free = np.isnan(leg.rate)
         if not len(self._tangent):
             self._tangent = np.empty((len(self.points.weights), 6, 6))
-        keeps_volume = -np.nansum(np.diag(leg.rate)) / max(np.diag(free).sum(), 1) * _EYE
+        keeps_volume = -np.nansum(np.diag(leg.rate)) / max(np.diag(free).sum(), 1) * EYE
         rate, units = (
             np.where(free, self._free_rate if leg is self._leg else keeps_volume, leg.rate),
             np.eye(9)[free.ravel()],
@@ -51,7 +42,7 @@ class Taylor:
         best, move = np.inf, np.zeros(free.sum())
         for _ in range(_MOST_ITERATIONS):
             after = advanced(self._deformation, leg, rate, dt)
-            stress = self._mean(self.points.attempt(increment(self._deformation, after)[None], dt, self._tangent))
+            stress = self._mean(self.points.attempt(_increment(self._deformation, after), dt, self._tangent))
             to_piola = np.linalg.det(after) * np.linalg.inv(after).T
             miss = (stress @ to_piola - leg.stress)[free]
             error = float(np.linalg.norm(miss) / max(float(np.linalg.norm(stress)), 1e-3))
@@ -62,7 +53,7 @@ class Taylor:
                 rate[free] -= (move := move / 2)
                 continue
             best = float(np.linalg.norm(miss))
-            changes = units.reshape(-1, 3, 3) @ (np.linalg.inv(after) if leg.of == "dot_F" else _EYE) * dt
+            changes = units.reshape(-1, 3, 3) @ (np.linalg.inv(after) if leg.of == "dot_F" else EYE) * dt
             jacobian = (tensor(mandel(changes) @ self._mean(self._tangent)) @ to_piola)[:, free].T
             move = -np.linalg.lstsq(jacobian, miss, rcond=1e-12)[0]
             rate[free] += move
@@ -72,12 +63,12 @@ class Taylor:
         is_mixed = np.isnan(leg.rate).any()
         rate, residual = self._meet_stresses(leg, dt) if is_mixed else (leg.rate, 0.0)
         after = advanced(self._deformation, leg, rate, dt)
-        step = (rate * dt if leg.of == "L" and not is_mixed else increment(self._deformation, after))[None]
+        step = rate[None] * dt if leg.of == "L" and not is_mixed else _increment(self._deformation, after)
         stress = self._mean(self.points.stress if is_mixed else self.points.attempt(step, dt))
         self.points.accept()
         self._deformation = after
         self._path.append((step, dt))
-        return {"strain": (after.T @ after - _EYE) / 2, "stress": stress, "deformation": after, "residual": residual}
+        return {"strain": green(after), "stress": stress, "deformation": after, "residual": residual}
 
     def reorient(self) -> None:
         twinned = self.points.reorient(from_start=True)
