@@ -121,6 +121,21 @@ def _hardening(table: Array, latent: Array, law: int, s: Array, slip: Array, out
     return largest
 
 
+@_inline
+def _mandel_excess(compliance: Array, s: Array, e: Array, a: Array, b: Array, es: Array, out: Array) -> None:
+    """2 E S, conjugate to a system's SCHMID and SPIN. The rate-independent model resolves (I + 2 E) S, and not S."""
+    for i in range(6):
+        e[i] = 0.0
+        for j in range(6):
+            e[i] += 2 * compliance[i, j] * s[j]
+    _matrix(e, a)
+    _matrix(s, b)
+    _product(a, b, es)
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        out[i], out[3 + i], out[6 + i] = es[i, i], (es[k, j] + es[j, k]) * ROOT_HALF, es[k, j] - es[j, k]
+
+
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def respond(
     points: Any,
@@ -146,7 +161,7 @@ def respond(
     jacobian, frame = np.empty((6, 6)), np.empty((6, 6))
     strength, tau, d_tau, slip = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
     slope, rise, scratch, midway = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
-    before = np.empty(count)
+    before, excess = np.empty(count), np.empty(9)
     sharpness, shear_modulus = max(table[EXPONENT].max(), 1.0), 0.5 / compliance[3, 3]
     for p in points:
         step = steps[p if len(steps) > 1 else 0]
@@ -180,12 +195,17 @@ def respond(
         modulus = _hardening(table, latent, law, before, slip, rise, scratch)
         viscosity = max(1.5 * modulus, 2e-3 * shear_modulus)
         weakest = before.min()
+        if table[EXPONENT, 0] == 0:
+            _mandel_excess(compliance, old[p, STRESS:WORK], elastic, work, half, turn, excess)
         relief = viscosity - min(0.25 * viscosity, 1e-3 * weakest / (old[p, LAST_STRAIN] * ratio + 1e-12))
         for a in range(count):
             strength[a] = before[a] + rise[a]
             if table[EXPONENT, a] == 0:
                 strength[a] = max(strength[a] - relief * abs(slip[a]), 0.5 * before[a])
             tau[a] = d_tau[a] = 0.0
+            if table[EXPONENT, a] == 0:
+                for i in range(9):
+                    tau[a] += table[SCHMID + i, a] * excess[i]
             for i in range(6):
                 tau[a] += table[SCHMID + i, a] * s[i]
             midway[a] = before[a] + 0.5 * rise[a]
