@@ -10,7 +10,10 @@ from simwright.domains.plasticity.case import Array, Case, Grips, Leg, Solution
 from simwright.domains.plasticity.solver.points import NotConverged, Points
 
 _MOST_CUTS = 10
-_GROWTH = 0.2  # a step's share of the strain since the load last changed
+_FIRST = 0.03  # a step's share of the strain at which crystals yield, until they have
+_GROWTH = 0.2  # and then its share of the strain since
+_BEND = 2e-3  # the relative second difference of stress that steps are shortened for
+_MOST_SHORTENING = 6
 
 
 class Driver(Protocol):
@@ -37,8 +40,19 @@ def strain_rate(case: Case, leg: Leg | Grips) -> float:
     return float(np.abs(np.nan_to_num(leg.rate)).max())
 
 
-def _yield_strain(case: Case) -> float:
-    return min(float(crystal.s0.min() / crystal.stiffness[3, 3]) for crystal in case.crystals)
+def _yield_strain(case: Case, stress: Array) -> float:
+    """Roughly, after a change of load at this stress: it may have to be reversed first."""
+    shear = np.linalg.norm(stress - np.trace(stress) / 3 * np.eye(3))
+    return min(float(max(crystal.s0.min(), shear) / crystal.stiffness[3, 3]) for crystal in case.crystals)
+
+
+def _straight_for(times: list[float], rows: list[dict[str, Any]]) -> float:
+    """The time over which the stress curve, bent as in its last two steps, stays nearly straight."""
+    if len(rows) < 3:
+        return np.inf
+    a, b, c = (row["stress"] for row in rows[-3:])
+    turn = np.linalg.norm((c - b) / (times[-1] - times[-2]) - (b - a) / (times[-2] - times[-3]))
+    return float(np.sqrt(_BEND * np.linalg.norm(c) * (times[-1] - times[-3]) / (2 * turn))) if turn else np.inf
 
 
 def _resampled(times: Array, rows: list[dict[str, Any]], wanted: Array) -> dict[str, Array]:
@@ -60,15 +74,17 @@ def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda
     zero = {"strain": np.zeros((3, 3)), "stress": np.zeros((3, 3)), "deformation": np.eye(3), "residual": 0.0}
     times, rows, wanted, saved = [0.0], [zero | driver.points.means()], [np.zeros(1)], None
     interval = case.twin_interval or 2 * ends[-1]
-    changed, first = 0.0, 0.15 * _yield_strain(case)
     for number, (leg, end) in enumerate(zip(legs, ends, strict=True)):
-        if number and not continues(legs[number - 1], leg):
-            changed = times[-1]
+        if not number or not continues(legs[number - 1], leg):
+            changed, elastic = times[-1], _yield_strain(case, rows[-1]["stress"])
             driver.points.forget_rates()
         wanted.append(np.linspace(times[-1], end, leg.rows + 1)[1:])
-        rate, cuts = max(strain_rate(case, leg), first / leg.duration), 0
+        # Creep and relaxation set no rate, and are stepped as if they strained by ten times the yield strain.
+        rate, cuts = strain_rate(case, leg) or 10 * elastic / leg.duration, 0
         while (now := times[-1]) < end * (1 - 1e-12):
-            strain = min(max(first, _GROWTH * rate * (now - changed)), driver.longest_step, rate * leg.duration / 4)
+            strain = max(_FIRST * elastic, _GROWTH * (rate * (now - changed) - elastic))
+            strain = min(strain, driver.longest_step, rate * leg.duration / 4)
+            strain = min(strain, max(rate * _straight_for(times, rows), strain / _MOST_SHORTENING))
             dt, stop = case.step_scale * strain / rate / 2**cuts, end if saved else min(end, saving)
             stop = min(stop, look := (now // interval + 1 + (now % interval > interval * (1 - 1e-9))) * interval)
             later = stop if stop - now < 1.001 * dt else now + min(dt, (stop - now) / 2)

@@ -1,7 +1,6 @@
 """The stiffness of a box of hexahedra, and its inverse: exact for a small box, and by a V-cycle for a large one.
 
-A matrix is [node, axis, 27 neighbours x 3 axes]. A coarser grid has every second node, and the finer one's mean tangents.
-"""
+A matrix is [node, axis, 27 neighbours x 3 axes]. A coarser grid has every second node, and mean tangents."""
 
 from itertools import product
 from math import prod, sqrt

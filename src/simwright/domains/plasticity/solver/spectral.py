@@ -1,7 +1,7 @@
 """A periodic cell, solved by Newton's method and conjugate gradients with the mean tangent's Green operator by FFT.
 
-The derivative is Willot's (C. R. Mecanique 343, 2015), that of a trilinear voxel at its centre. It does not ring at grain
-boundaries, and needs transforms of three components in place of nine. The unknowns are the periodic part of the
+The derivative is Willot's (C. R. Mecanique 343, 2015), that of a trilinear voxel at its centre. It does not ring at
+grain boundaries, and needs transforms of three components in place of nine. The unknowns are the periodic part of the
 displacement, and last three rows that hold the rate's free components times dt."""
 
 from typing import Any
@@ -84,7 +84,7 @@ class Spectral(Voxels):
         """The error is the root mean square of the stress's unbalanced part and of its miss of the conditions."""
         free = np.isnan(leg.rate)
         if not abs(unknowns[-3:]).max() < self._largest:
-            raise NotConverged("the crystals cannot bear the stress that is asked for")
+            raise NotConverged("the stress that is asked for makes the crystals flow too far in one step")
         self._trial = advanced(self._deformation, leg, np.where(free, unknowns[-3:] / dt, leg.rate), dt)
         self._changes = _UNITS * free @ (self._trial if leg.of == "L" else EYE)
         stress, size = self._stressed(unknowns[:-3], self._trial, dt)
