@@ -13,6 +13,7 @@ from simwright.domains.plasticity.solver.hexahedra import Hexahedra
 from simwright.domains.plasticity.solver.points import NotConverged, mandel, tensor
 from simwright.domains.plasticity.solver.spectral import Spectral
 from simwright.domains.plasticity.solver.voxels import TOLERANCE
+from simwright.toolkit.checkpoints import Checkpoint
 
 X, RATE, S0 = np.nan, 1e-3, 16.0
 COPPER = lattices.stiffness(170e3, 124e3, 75e3)
@@ -148,3 +149,27 @@ def test_a_failed_step_changes_nothing(model, kind):
     with pytest.raises(NotConverged):
         upset.step(leg, 1e4)
     assert np.array_equal(upset.step(leg, 0.1)["stress"], calm.step(leg, 0.1)["stress"])
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_run_continues_from_its_checkpoint_to_the_same_result(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    case = replace(tension(model, crystal(20, 200), polycrystal((3, 2, 2)), 1e-3), texture_time=0.2)
+    case = case if model == "fe" else replace(case, loading=(pull(1e-3), pull(-1e-3)))
+    shares = []
+
+    class Late(Checkpoint):
+        def due(self):
+            return bool(shares) and shares[-1] > 0.6
+
+    def stop_once_saved(share):
+        shares.append(share)
+        if any(tmp_path.iterdir()):
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        solve(case, 1, stop_once_saved, Late(b""))
+    continued, whole = solve(case, 1, (later := []).append, Checkpoint(b"")), solve(case)
+    assert later[0] > shares[-1]
+    for name, value in vars(whole).items():
+        assert np.array_equal(getattr(continued, name), value), name

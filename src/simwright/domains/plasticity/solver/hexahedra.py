@@ -13,7 +13,7 @@ from simwright.domains.plasticity.solver.voxels import CORNERS, Operator, Voxels
 
 
 class Hexahedra(Voxels):
-    longest_step = 2e-3
+    remembered = "_before", "_displacement", "_velocity"
 
     def __init__(self, case: Case, threads: int) -> None:
         if not isinstance(grips := case.loading, Grips):
@@ -53,12 +53,15 @@ class Hexahedra(Voxels):
 
     def _linearised(self) -> tuple[Operator, Operator]:
         self._stiffness.update(positions := self._origins + self._trial, self._tangent)
-        modes = self._rigid_modes(positions) if self._is_loose else []
+        modes = self._rigid_modes(positions) if self._is_loose else np.empty(0)
 
         def unturned(field: Array) -> Array:
             return field - sum(inner(mode, field) * mode for mode in modes)
 
         return self._stiffness.times, lambda load: unturned(self._stiffness.inverse_times(unturned(load)))
+
+    def forget_rates(self) -> None:
+        """Grips never change theirs."""
 
     def step(self, leg: Grips, dt: float) -> dict[str, Any]:
         """Strain and Cauchy's stress are means over the undeformed volume, as PRISMS reports them."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from simwright.domains.plasticity.case import Array, Case, Grips, Leg, Solution
 from simwright.domains.plasticity.solver.points import NotConverged, Points
+from simwright.toolkit.checkpoints import Checkpoint
 
 _MOST_CUTS = 10
 _FIRST = 0.03  # a step's share of the strain at which crystals yield, until they have
@@ -20,6 +21,13 @@ class Driver(Protocol):
     points: Points
     longest_step: float
     """In equivalent strain."""
+
+    @property
+    def remembered(self) -> tuple[str, ...]:
+        """The attributes that a checkpoint holds."""
+
+    def forget_rates(self) -> None:
+        """At a change of load, after which the last step predicts nothing."""
 
     def step(self, leg: Any, dt: float) -> dict[str, Any]:
         """Advance and accept, and give the mean `strain`, `stress`, `deformation` and `residual`.
@@ -66,21 +74,44 @@ def _resampled(times: Array, rows: list[dict[str, Any]], wanted: Array) -> dict[
     return found
 
 
-def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda _: None) -> Solution:
+def _memory(driver: Driver) -> list[dict[str, Any]]:
+    return [{name: getattr(part, name) for name in part.remembered} for part in (driver, driver.points)]
+
+
+def _recall(driver: Driver, memory: list[dict[str, Any]]) -> None:
+    for part, values in zip((driver, driver.points), memory, strict=True):
+        vars(part).update(values)
+    driver.points.discard()
+
+
+def march(
+    case: Case, driver: Driver, progress: Callable[[float], None] = lambda _: None, checkpoint: Checkpoint | None = None
+) -> Solution:
     """Steps are short while the crystals yield, and then grow. Rows between steps are interpolated."""
     legs: Sequence[Leg | Grips] = (case.loading,) if isinstance(case.loading, Grips) else case.loading
     ends = np.cumsum([leg.duration for leg in legs])
     saving = ends[-1] if case.texture_time is None else min(case.texture_time, ends[-1])
-    zero = {"strain": np.zeros((3, 3)), "stress": np.zeros((3, 3)), "deformation": np.eye(3), "residual": 0.0}
-    times, rows, wanted, saved = [0.0], [zero | driver.points.means()], [np.zeros(1)], None
+    zero: dict[str, Any] = {
+        "strain": np.zeros((3, 3)),
+        "stress": np.zeros((3, 3)),
+        "deformation": np.eye(3),
+        "residual": 0.0,
+    }
+    times, rows, wanted, saved, cuts = [0.0], [zero | driver.points.means()], [np.zeros(1)], None, 0
+    if checkpoint and (state := checkpoint.load()):
+        times, rows, saved, cuts = state["march"]
+        _recall(driver, state["memory"])
     interval = case.twin_interval or 2 * ends[-1]
     for number, (leg, end) in enumerate(zip(legs, ends, strict=True)):
-        if not number or not continues(legs[number - 1], leg):
-            changed, elastic = times[-1], _yield_strain(case, rows[-1]["stress"])
-            driver.points.forget_rates()
-        wanted.append(np.linspace(times[-1], end, leg.rows + 1)[1:])
+        start = int(np.searchsorted(times, ends[number - 1] * (1 - 1e-12))) if number else 0
+        if not number or not _continues(legs[number - 1], leg):
+            changed, elastic = times[start], _yield_strain(case, rows[start]["stress"])
+            if start == len(times) - 1:  # else a checkpoint has taken the run past it
+                driver.forget_rates()
+                driver.points.forget_rates()
+        wanted.append(np.linspace(times[start], end, leg.rows + 1)[1:])
         # Creep and relaxation set no rate, and are stepped as if they strained by ten times the yield strain.
-        rate, cuts = strain_rate(case, leg) or 10 * elastic / leg.duration, 0
+        rate = strain_rate(case, leg) or 10 * elastic / leg.duration
         while (now := times[-1]) < end * (1 - 1e-12):
             strain = max(_FIRST * elastic, _GROWTH * (rate * (now - changed) - elastic))
             strain = min(strain, driver.longest_step, rate * leg.duration / 4)
@@ -101,12 +132,14 @@ def march(case: Case, driver: Driver, progress: Callable[[float], None] = lambda
             if later == look or not case.twin_interval:
                 driver.reorient()
                 rows[-1]["reoriented"] = driver.points.weights @ driver.points.reoriented
+            if checkpoint and checkpoint.due():
+                checkpoint.save({"march": [times, rows, saved, cuts], "memory": _memory(driver)}, f"time {later:.6g} s")
             progress(later / ends[-1])
     assert saved
     return Solution(np.concatenate(wanted), **_resampled(np.array(times), rows, np.concatenate(wanted)), **saved)  # type: ignore[arg-type]
 
 
-def continues(before: Any, leg: Any) -> bool:
+def _continues(before: Any, leg: Any) -> bool:
     return all(np.array_equal(getattr(before, name), getattr(leg, name), equal_nan=True) for name in ("rate", "stress"))
 
 

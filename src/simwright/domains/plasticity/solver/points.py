@@ -65,6 +65,8 @@ class _Phase:
 
 
 class Points:
+    remembered = "state", "reoriented"
+
     def __init__(self, case: Case, grains: NDArray[Any], weights: Array | None = None, threads: int = 1) -> None:
         """`grains` has the grain of each point. Without `weights`, all have the same volume."""
         structure, count = case.microstructure, len(grains)

@@ -11,7 +11,6 @@ from scipy import fft
 
 from simwright.domains.plasticity.case import Array, Case, Leg
 from simwright.domains.plasticity.solver.kinematics import EYE, advanced, cofactor, green, kernel, piola_change
-from simwright.domains.plasticity.solver.marching import continues
 from simwright.domains.plasticity.solver.points import NotConverged
 from simwright.domains.plasticity.solver.voxels import Operator, Voxels, gradient, inner, mean
 
@@ -48,7 +47,7 @@ def _displace(flexibility: Array, spectrum: Any) -> None:
 
 
 class Spectral(Voxels):
-    longest_step = 2e-3
+    remembered = "_before", "_unknowns", "_velocity", "_deformation"
 
     def __init__(self, case: Case, threads: int) -> None:
         if not isinstance(case.loading, tuple):
@@ -67,7 +66,6 @@ class Spectral(Voxels):
         self._flexibility = np.empty((len(angles), 3, 3))
         self._unknowns, self._velocity = np.zeros((2, len(self._corners) + 3, 3))
         self._deformation = self._trial = EYE
-        self._leg: Leg | None = None
         self._changes = _UNITS
         self._largest = 25 * self.longest_step * max(case.step_scale, 1)
 
@@ -115,12 +113,14 @@ class Spectral(Voxels):
 
         return stiffness, precondition
 
+    def forget_rates(self) -> None:
+        self._velocity[:] = 0
+
     def step(self, leg: Leg, dt: float) -> dict[str, Any]:
         """The stress is <P> <F>^T / det <F>, as is usual with DAMASK, and the strain is that of <F>."""
-        goes_on = self._leg is not None and continues(self._leg, leg)
-        after, residual = self._advance(self._unknowns + self._velocity * dt * goes_on, leg, dt)
+        after, residual = self._advance(self._unknowns + self._velocity * dt, leg, dt)
         self._velocity, self._unknowns = (after - self._unknowns) / dt, after
-        self._unknowns[-3:], self._deformation, self._leg = 0, self._trial, leg
+        self._unknowns[-3:], self._deformation = 0, self._trial
         stress = mean(self._work) @ self._trial.T / np.linalg.det(self._trial)
         return {
             "strain": green(self._trial),

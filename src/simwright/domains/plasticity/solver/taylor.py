@@ -18,11 +18,14 @@ def _increment(before: Array, after: Array) -> Array:
 
 
 class Taylor:
+    remembered = "_deformation", "_free_rate", "_path"
+
     def __init__(self, case: Case, threads: int) -> None:
         self.longest_step = 1e-3 if case.twin_interval else 2e-3  # a twin one increment late shows in a few grains
         weights = case.microstructure.weights
         self.points = Points(case, np.arange(len(weights)), weights, threads)
-        self._deformation, self._free_rate, self._leg = EYE, np.zeros((3, 3)), None
+        self._deformation = EYE
+        self._free_rate: Array | None = None
         self._path: list[tuple[Array, float]] = []
         self._tangent = np.empty((0, 6, 6))
 
@@ -36,7 +39,7 @@ class Taylor:
             self._tangent = np.empty((len(self.points.weights), 6, 6))
         keeps_volume = -np.nansum(np.diag(leg.rate)) / max(np.diag(free).sum(), 1) * EYE
         rate, units = (
-            np.where(free, self._free_rate if leg is self._leg else keeps_volume, leg.rate),
+            np.where(free, keeps_volume if self._free_rate is None else self._free_rate, leg.rate),
             np.eye(9)[free.ravel()],
         )
         best, move = np.inf, np.zeros(free.sum())
@@ -47,7 +50,7 @@ class Taylor:
             miss = (stress @ to_piola - leg.stress)[free]
             error = float(np.linalg.norm(miss) / max(float(np.linalg.norm(stress)), 1e-3))
             if error < _TOLERANCE:
-                self._free_rate, self._leg = rate, leg  # type: ignore[assignment]
+                self._free_rate = rate
                 return rate, error
             if np.linalg.norm(miss) > best:
                 rate[free] -= (move := move / 2)
@@ -58,6 +61,9 @@ class Taylor:
             move = -np.linalg.lstsq(jacobian, miss, rcond=1e-12)[0]
             rate[free] += move
         raise NotConverged("the stress conditions were not met")
+
+    def forget_rates(self) -> None:
+        self._free_rate = None
 
     def step(self, leg: Leg, dt: float) -> dict[str, Any]:
         is_mixed = np.isnan(leg.rate).any()

@@ -86,6 +86,8 @@ def _conjugate_gradients(stiffness: Operator, precondition: Operator, load: Arra
 class Voxels:
     """A driver adds `_imbalance` and `_linearised`, in unknowns of its own. Forces are per volume of a point."""
 
+    longest_step = 2e-3
+
     def __init__(self, case: Case, threads: int, places: Array, is_periodic: bool) -> None:
         grains = case.microstructure.voxels
         if grains is None:
