@@ -4,6 +4,9 @@ import errno
 
 from pydantic import BaseModel
 
+from simwright.core.refusals import InputError as InputError
+from simwright.core.refusals import OutputError as OutputError
+
 
 class Question(BaseModel):
     """Something only the person can decide. Each option is a complete answer."""
@@ -11,10 +14,6 @@ class Question(BaseModel):
     field: str
     text: str
     options: list[str] = []
-
-
-class InputError(ValueError):
-    """The request, a file or an argument cannot be used. The message names the cause."""
 
 
 class NeedsAnswer(InputError):
@@ -29,10 +28,6 @@ class MissingEngine(NeedsAnswer):
     def __init__(self, engine: str, text: str) -> None:
         self.engine = engine
         super().__init__(Question(field="engine", text=text))
-
-
-class OutputError(ValueError):
-    """A solver's output is missing, cut off or unreadable."""
 
 
 def explain(error: BaseException) -> str:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 from numpy.typing import NDArray
 
-from simwright.core.errors import OutputError
+from simwright.core.refusals import OutputError
 
 _UNREADABLE = (OSError, ElementTree.ParseError, zlib.error, KeyError, ValueError, TypeError, IndexError)
 

@@ -1,0 +1,1 @@
+"""PRISMS-Plasticity's files. Its decks are in MPa."""
