@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 import simwright
+from simwright.core.plan import Plan, Step
 from simwright.toolkit import registry
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -56,6 +57,20 @@ def squares(tmp_path, monkeypatch):
         return tmp_path / "squares.json"
 
     yield write
+    registry.domains.cache_clear()
+
+
+@pytest.fixture
+def study(monkeypatch):
+    """Plugs in the studies' toy problems. Runs one step."""
+    monkeypatch.syspath_prepend(Path(__file__).with_name("toy_studies"))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("toy_studies")), prepend=os.pathsep)
+    registry.domains.cache_clear()
+
+    def run(problem, written, engine=None, **options):
+        return simwright.run(Plan(steps=[Step(name="toy", problem=problem, study=written, engine=engine)]), **options)
+
+    yield run
     registry.domains.cache_clear()
 
 

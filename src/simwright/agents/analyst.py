@@ -29,13 +29,11 @@ def analyse_series(kind: type[Problem], study: Study, outcomes: Sequence[Outcome
     return found
 
 
-def step_results(outcomes: Sequence[Outcome], series: Sequence[SeriesRecord]) -> dict[str, Result]:
-    """A single run's results, or those of the series. A result that several series have becomes their list."""
-    if len(outcomes) == 1:
-        return outcomes[0].run.results
+def step_results(shown: Outcome | None, series: Sequence[SeriesRecord]) -> dict[str, Result]:
+    """Those of the series, and of the run that stands for the step. What several series have becomes their list."""
     results = {}
     for name in dict.fromkeys(name for record in series for name in record.results):
         each = [record.results[name] for record in series if name in record.results]
         listed = Result(value=[r.value for r in each], unit=each[0].unit, note="One value for each of the series.")
         results[name] = each[0] if len(each) == 1 else listed
-    return results
+    return results | {k: v for k, v in shown.run.results.items() if k not in results} if shown else results

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +11,10 @@ from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.findings import Result
 from simwright.core.plan import Plan, Step
 from simwright.core.problem import Assumption, Problem
-from simwright.core.setup import Setup, complete
-from simwright.core.study import Changes, Study
+from simwright.core.setup import DERIVED, complete
+from simwright.core.study import Changes, Job, Point, Study, Subject
 from simwright.studies import read_study
 from simwright.toolkit import registry
-
-
-@dataclass(frozen=True)
-class Job:
-    """One point of a step."""
-
-    setup: Setup
-    engine: Engine
-    varied: dict[str, Result]
-    native: Path | None
-    """The person's own input file, if it is that which runs."""
 
 
 def kind_of(step: Step) -> type[Problem]:
@@ -34,7 +23,7 @@ def kind_of(step: Step) -> type[Problem]:
 
 def study_of(step: Step) -> Study:
     study = read_study(step.study)
-    study.prepare(lambda: job_for(step, {}).setup.problem)
+    study.prepare(Subject(kind_of(step), step.problem, partial(job_for, step)))
     return study
 
 
@@ -42,10 +31,20 @@ def job_for(step: Step, changes: Changes) -> Job:
     kind, stated = kind_of(step), {**step.problem, **changes}
     del stated["kind"]
     engine = registry.engine(kind.kind, stated.pop("engine", step.engine))
-    setup = complete(kind, stated, step.assumed)
+    assumed = step.assumed
+    if isinstance(changes, Point):
+        removed = {name for name, value in changes.items() if value is None}
+        stated = {name: value for name, value in stated.items() if name not in removed}
+        # What was derived at another point would pass for an edit here.
+        kept = [name for name in assumed if not (changes.is_new and assumed[name].why.startswith(DERIVED))]
+        assumed = {name: assumed[name] for name in kept if name not in removed}
+    setup = complete(kind, stated, assumed)
     if questions := engine.objections(setup.problem):
         raise NeedsAnswer(*questions)
-    varied = {name: Result(value=engine.name) if name == "engine" else setup.problem.setting(name) for name in changes}
+    if isinstance(changes, Point):
+        varied = changes.varied
+    else:
+        varied = {k: Result(value=engine.name) if k == "engine" else setup.problem.setting(k) for k in changes}
     return Job(setup, engine, varied, Path(step.input) if step.input else None)
 
 
@@ -67,7 +66,8 @@ def complete_plan(plan: Plan, memory: float = math.inf) -> Plan:
 
 
 def _complete_step(step: Step, memory: float) -> Step:
-    kind, points = kind_of(step), study_of(step).points()
+    kind, study = kind_of(step), study_of(step)
+    points = study.points()
     if step.input and not Path(step.input).is_file():
         raise InputError(f"The input file {step.input} does not exist.")
     if step.input and step.study:
@@ -87,7 +87,7 @@ def _complete_step(step: Step, memory: float) -> Step:
     for job in jobs:
         check_size(job, memory)
     first = {**jobs[0].setup.stated, **{name: step.problem[name] for name in points[0] if name in step.problem}}
-    implied = list(dict.fromkeys(note for job in jobs[:20] for note in job.setup.problem.notes()))
+    implied = list(dict.fromkeys(note for job in jobs[:20] for note in job.setup.problem.notes())) + study.notes()
     problem = {"kind": kind.kind} | {name: first[name] for name in step.problem if name in first}
     return step.model_copy(
         update={"problem": problem, "implied": implied, "assumed": merged([job.setup.assumed for job in jobs])}
@@ -95,7 +95,7 @@ def _complete_step(step: Step, memory: float) -> Step:
 
 
 def check_size(job: Job, available: float) -> None:
-    cost = job.engine.cost(job.setup.problem)
+    cost = job.cost
     if cost.memory > available:
         sizes = f"about {cost.memory / 1e9:,.3g} GB of memory, and can be given {available / 1e9:.3g} GB"
         text = f"This run needs {sizes}. {cost.advice}"

@@ -10,7 +10,9 @@ from simwright.toolkit import knowledge, registry
 
 STUDIES = """A `study` runs a problem several times. {"kind": "sweep", "vary": {"FIELD": [values]}} takes any \
 top-level field that the problem does not also state, or "engine"; add "combine": "zip" to pair lists. {"kind": \
-"converge"} gives observed orders of convergence. Errors are estimated without it."""
+"converge"} gives observed orders of convergence. Errors are estimated without it. {"kind": "calibrate", "fit": \
+{"FIELD": [min, max]}} fits the problem's data, or "targets": {"RESULT": value}. {"kind": "repeat", "passes": 5} \
+carries state from pass to pass."""
 DERIVED = 'For a quantity of the request that enters only through another: {"Re = 100": "viscosity 0.01"}'
 
 

@@ -99,6 +99,11 @@ class Campaign(BaseModel):
     checks: list[Check] = []
     runs: list[Run] = []
 
+    @property
+    def counted(self) -> list[Run]:
+        """The runs that answer the request. A trial that fails is only a bad point of a search."""
+        return [run for run in self.runs if run.purpose != "trial"]
+
     def prose(self) -> Iterator[str]:
         """What was asked, found or went wrong."""
         yield from (self.error or "", *(question.text for question in self.questions))

@@ -74,6 +74,8 @@ class Misfit:
     """Of the squared differences."""
     noise: float | None = None
     """The standard uncertainty of one measured value, where the data state it."""
+    error: float = 0.0
+    """The numerical error of one computed value, where it is known."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,10 @@ from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.problem import Assumption, Problem
 
 _EDITED = "edited in the plan"
+DERIVED = ("derived", "tabulated")
+"""How the reason starts for a value that follows from the others."""
+LEAVE_OUT = "leave it out"
+"""The one option of a question about a field that has no effect."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ def _complete(kind: type[Problem], stated: Mapping[str, Any], listed: Mapping[st
 
     unused = problem.unused()
     questions = [
-        Question(field=name, text=f"The {name.replace('_', ' ')} has no effect: {why}.", options=["leave it out"])
+        Question(field=name, text=f"The {name.replace('_', ' ')} has no effect: {why}.", options=[LEAVE_OUT])
         for name, why in unused.items()
         if name in stated
     ]
@@ -73,6 +77,6 @@ def _value(kind: type[Problem], stated: Mapping[str, Any], name: str, entry: Ass
 
 
 def _is_choice(kind: type[Problem], stated: Mapping[str, Any], name: str, entry: Assumption) -> bool:
-    if entry.why.startswith(("derived", "tabulated")):
+    if entry.why.startswith(DERIVED):
         return False
     return _value(kind, stated, name, entry) != kind.model_fields[name].default

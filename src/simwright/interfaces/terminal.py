@@ -102,7 +102,7 @@ def show_campaign(campaign: Campaign, checks: bool = False) -> None:
         _say(("In the model's words: ", "bold"), _CONTROL.sub(" ", campaign.explanation))
     if campaign.runs and not campaign.steps:
         _table([["run", "status"], *([run.label, run.status] for run in campaign.runs[:_MOST_ROWS])])
-    for run in [run for run in campaign.runs if run.failure][:_MOST_ROWS]:
+    for run in [run for run in campaign.counted if run.failure][:_MOST_ROWS]:
         _say((f"{run.id} failed: ", "bold red"), str(run.failure))
     if campaign.status != "finished":
         _say(("Status: ", "bold"), campaign.status, f". {campaign.error}" if campaign.error else "")

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from simwright.agents import agreement, analyst, architect, skeptic, writer
+from simwright.agents import agreement, analyst, architect, skeptic
 from simwright.agents.architect import Job
 from simwright.agents.reviewer import after_repairs
-from simwright.core.campaign import Campaign, Run, SeriesRecord, StepRecord, label
+from simwright.core.campaign import Campaign, Run, SeriesRecord, StepRecord
 from simwright.core.errors import InputError, OutputError, Question
 from simwright.core.findings import Check, Findings, Result, worst
 from simwright.core.plan import Plan, Step
-from simwright.core.problem import Figure, Solved
-from simwright.core.study import Changes, Outcome
+from simwright.core.problem import Figure
+from simwright.core.study import Conclusion
+from simwright.pipeline.bench import StepBench
 from simwright.report import write_report
 from simwright.store.workspace import CampaignFolder
 
@@ -21,14 +21,20 @@ from simwright.store.workspace import CampaignFolder
 class Driver:
     """Takes the steps of a plan to a verdict and a report. Subclasses say where a run's findings come from."""
 
+    rereads = False
+    """It judges what was run before."""
+
     def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan) -> None:
         self.folder, self.plan = folder, plan
         self.campaign = campaign.model_copy(update={"runs": []})
         self.campaign.restart()
-        self._names: set[str] = set()
+        self.names: set[str] = set()
 
     def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
         raise NotImplementedError
+
+    def check_cancel(self) -> None:
+        """Raises if the person has asked to stop."""
 
     def explanation(self) -> str | None:
         return None
@@ -36,11 +42,12 @@ class Driver:
     def drive(self) -> Campaign:
         campaign = self.campaign
         figures = {step.name: self._take(step) for step in self.plan.steps}
-        finished = sum(run.status == "finished" for run in campaign.runs)
-        campaign.status = "finished" if finished == len(campaign.runs) else "partial" if finished else "failed"
+        runs = campaign.counted
+        finished = sum(run.status == "finished" for run in runs)
+        campaign.status = "finished" if finished == len(runs) else "partial" if finished else "failed"
         campaign.verdict = worst(step.verdict or "unverified" for step in campaign.steps)
         campaign.explanation = self.explanation()
-        if failed := next((run for run in campaign.runs if run.failure), None):
+        if failed := next((run for run in runs if run.failure), None):
             text = f"{failed.label} failed, and no repair is left. {failed.failure} What should be changed?"
             campaign.questions = [Question(field="repair", text=text)]
         report = write_report(self.folder.path, campaign, figures)
@@ -49,26 +56,9 @@ class Driver:
         self.folder.save(campaign)
         return campaign
 
-    def _evaluate(self, step: Step, points: Sequence[Changes]) -> list[Outcome]:
-        jobs = [architect.job_for(step, point) for point in points]
-        # What is the same at every point is no part of a run's name.
-        same = [name for name in points[0] if len(points) > 1 and all(p.get(name) == points[0][name] for p in points)]
-        jobs = [replace(job, varied={k: v for k, v in job.varied.items() if k not in same}) for job in jobs]
-        names, home = writer.run_names(step.name, jobs, self._names), self.folder.path / "runs"
-        runs = [
-            Run(id=name, step=step.name, engine=job.engine.name, folder=str(home / name), varied=job.varied)
-            for name, job in zip(names, jobs, strict=True)
-        ]
-        self.campaign.runs += runs
-        outcomes = []
-        for point, run, job, findings in zip(points, runs, jobs, self.obtain(runs, jobs), strict=True):
-            problem = after_repairs(job, run).setup.problem
-            outcomes.append(Outcome(point, run, Solved(label(run.varied), problem, findings) if findings else None))
-        return outcomes
-
     def _take(self, step: Step) -> list[Figure]:
         kind, study = architect.kind_of(step), architect.study_of(step)
-        outcomes = study.conduct(partial(self._evaluate, step))
+        outcomes = study.conduct(StepBench(self, step))
         readable = [o for o in outcomes if o.run.results]
         points = [o.solved for o in readable if o.solved]
         analysed = analyst.analyse_series(kind, study, readable)
@@ -80,9 +70,14 @@ class Driver:
             for point in solved if field == "engine" and len({o.run.engine for o in group}) == len(group) else []:
                 others = [other for other in solved if other is not point]
                 point.findings.checks.append(agreement.compare(point, others, [*headline, *step.outputs]))
-        if conclusion := study.conclude(readable):
-            parts = {run: Findings(checks=[c for c in part.checks if not c.covers]) for run, part in parts.items()}
-        across = [(each.label, each.findings) for each in series] + ([("", conclusion)] if conclusion else [])
+        conclusion = study.conclude(readable) or Conclusion()
+        headline = list(dict.fromkeys([*conclusion.headline, *headline]))
+        replaced = study.replaces_evidence and bool(conclusion.checks)
+        for run, part in parts.items():
+            results = {name: result for name, result in part.results.items() if name not in conclusion.results}
+            sanity = Findings(checks=[check for check in part.checks if not check.covers])
+            parts[run] = sanity if replaced else replace(part, results=results)
+        across = [*((each.label, each.findings) for each in series), ("", conclusion)]
         self.campaign.checks += [_placed(check, step, run) for run, part in parts.items() for check in part.checks]
         self.campaign.checks += [_placed(check, step, None, name) for name, part in across for check in part.checks]
 
@@ -94,15 +89,18 @@ class Driver:
         verdict, basis = skeptic.weigh(found, headline, step.outputs, len(outcomes) - len(parts), incomplete)
         if step.unanswered and verdict == "verified":
             verdict, basis = "unverified", step.unanswered
-        if conclusion:
+        if conclusion.caveat:
+            basis = f"{basis} {conclusion.caveat}"
+        if conclusion.results:
             records.append(SeriesRecord(field=study.kind, held={}, results=conclusion.results))
         asked = [name for name in step.outputs for point in points if _is_number(point.findings.results.get(name))]
+        drawn = points[-1:] if replaced else points
         self.campaign.steps.append(
             StepRecord(
                 name=step.name,
                 verdict=verdict,
                 basis=basis,
-                results=analyst.step_results(outcomes, records),
+                results=analyst.step_results(study.shown(outcomes), records),
                 series=records,
                 headline=list(dict.fromkeys(headline + asked)),
                 assumed=step.assumed,
@@ -113,15 +111,16 @@ class Driver:
                             *(f"{k} enters as {v}." for k, v in step.derived.items()),
                             *step.implied,
                             *(note for point in points for note in point.findings.notes),
+                            *conclusion.notes,
                         ]
                     )
                 ),
-                reading=kind.explain(points[-1:] if conclusion else points, series) if points else [],
+                reading=[*conclusion.reading, *(kind.explain(drawn, series) if drawn else [])],
             )
         )
         self.folder.log("skeptic", "judged", f"{step.name} is {verdict}. {basis}")
-        own = study.figures(conclusion) if conclusion else []
-        return [*own, *kind.figures(points[-1:] if conclusion else points, series)] if points else []
+        own = study.figures(conclusion) if conclusion.details else []
+        return [*own, *(kind.figures(drawn, series) if drawn else [])]
 
     def conclude(
         self, run: Run, findings: Findings | None, failure: str | None = None, event: str | None = None
@@ -143,15 +142,17 @@ def _placed(check: Check, step: Step, run: str | None, series: str = "") -> Chec
 
 
 class _Rereading(Driver):
+    rereads = True
+
     def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan) -> None:
         super().__init__(folder, campaign, plan)
-        self._earlier = iter(campaign.runs)
+        self._earlier, self._named = iter(campaign.runs), {run.id: run for run in campaign.runs}
 
     def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
         return [self._reread(run, job) for run, job in zip(runs, jobs, strict=True)]
 
     def _reread(self, run: Run, job: Job) -> Findings | None:
-        earlier = next(self._earlier, run)
+        earlier = self._named.get(run.id, next(self._earlier, run))
         run.folder, run.attempts, run.repairs = earlier.folder, earlier.attempts, earlier.repairs
         run.key, run.ticket = earlier.key, earlier.ticket
         try:

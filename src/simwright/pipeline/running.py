@@ -93,17 +93,17 @@ class _Executing(Driver):
         self.folder.save(self.campaign)
         # Longest first, so that the cores finish together.
         for point in sorted(points, key=lambda each: -each.inputs.job.engine.cost(each.inputs.job.setup.problem).work):
-            self._check_cancel()
+            self.check_cancel()
             self._take_up(point)
         while self._open:
             ended = self._executor.wait()
-            self._check_cancel()
+            self.check_cancel()
             self._watch()
             if ended:
                 self._review(self._open.pop(ended.task.ticket), ended)
         return [point.findings for point in points]
 
-    def _check_cancel(self) -> None:
+    def check_cancel(self) -> None:
         if (self.folder.path / CANCEL).exists():
             raise Cancelled
 
@@ -172,12 +172,14 @@ class _Executing(Driver):
             self._announce(point, f"host {ended.record['host']}")
         runner.write_metadata(job, point.paths, point.build, ended)
         findings, diagnosis = self._judge(job, point.paths[0], ended)
+        if findings and run.purpose == "trial":
+            diagnosis = None  # only the optimum is worth refining until its checks pass
         if not findings and not ended.earlier:
             reviewer.check_disk(Path(run.folder))
         if diagnosis and ended.earlier and not findings:
             diagnosis = replace(diagnosis, retries=max(diagnosis.retries, 1))  # to resume is to try again
         inputs = self._next_inputs(point, diagnosis) if diagnosis else None
-        if diagnosis and not (inputs or findings or ended.interruption):
+        if diagnosis and not (inputs or findings or ended.interruption or run.purpose == "trial"):
             inputs, diagnosis = self._ask_model(point, diagnosis) or (None, diagnosis)
         if not (diagnosis and inputs):
             failure = diagnosis.cause if diagnosis and not findings else None

@@ -1,4 +1,4 @@
-"""The studies, one file each."""
+"""The studies, one module each."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,10 +8,12 @@ from pydantic import ValidationError
 from simwright.core.errors import InputError
 from simwright.core.study import Study
 from simwright.store.files import describe
+from simwright.studies.calibrate import Calibrate
 from simwright.studies.converge import Converge
+from simwright.studies.repeat import Repeat
 from simwright.studies.sweep import Sweep
 
-STUDIES: dict[str, type[Study]] = {study.kind: study for study in (Sweep, Converge)}
+STUDIES: dict[str, type[Study]] = {study.kind: study for study in (Sweep, Converge, Calibrate, Repeat)}
 
 
 def read_study(written: Mapping[str, Any] | None) -> Study:
@@ -21,7 +23,9 @@ def read_study(written: Mapping[str, Any] | None) -> Study:
     kind = str(settings.pop("kind", None)).lower()
     if kind not in STUDIES:
         raise InputError(f"There is no study of kind '{kind}'. The kinds are: {', '.join(STUDIES)}.")
+    inner = settings.pop("study") if kind == Sweep.kind and isinstance(settings.get("study"), Mapping) else None
     try:
-        return STUDIES[kind].model_validate(settings)
+        study = STUDIES[kind].model_validate(settings)
     except ValidationError as failure:
         raise InputError(f"The {kind} cannot be run: {describe(failure)}.") from None
+    return study if inner is None else read_study(inner).within(study)

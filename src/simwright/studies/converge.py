@@ -1,14 +1,14 @@
 """Run a problem at ever finer settings, and see whether, how fast and to what its results converge."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
 from simwright.core.findings import Check, Findings, Result
-from simwright.core.problem import Figure, Problem, Refinement
-from simwright.core.study import Changes, Outcome, Study
+from simwright.core.problem import Figure, Refinement
+from simwright.core.study import Changes, Conclusion, Outcome, Study, Subject
 
 _ORDER = Check(name="convergence_order", tolerance=0.25, statement="The error falls at the rate that theory gives.")
 _SETTLES = Check(name="convergence", tolerance=0.8, statement="Each refinement changes the result less than the last.")
@@ -17,6 +17,7 @@ _ROUND_OFF = 1e-11
 
 class Converge(Study):
     kind: ClassVar[str] = "converge"
+    replaces_evidence: ClassVar[bool] = True
     refine: Literal["h", "p"] = "h"
     """Smaller steps or higher orders, as the problem defines them."""
     levels: int = Field(4, ge=3, le=12)
@@ -31,20 +32,20 @@ class Converge(Study):
             raise ValueError("`field` and `values` go together")
         return self
 
-    def prepare(self, problem: Callable[[], Problem]) -> None:
+    def prepare(self, subject: Subject) -> None:
         if self.field and self.values:
             self._refinement = Refinement([{self.field: value} for value in self.values], None, {})
         else:
-            self._refinement = problem().refinement(self.refine, self.levels)
+            self._refinement = subject.pose({}).setup.problem.refinement(self.refine, self.levels)
 
     def points(self) -> list[Changes]:
         return list(self._refinement.points)
 
-    def conclude(self, outcomes: Sequence[Outcome]) -> Findings | None:
+    def conclude(self, outcomes: Sequence[Outcome]) -> Conclusion | None:
         solved = [outcome.solved for outcome in outcomes if outcome.solved]
         if len(solved) < len(self.points()):
             return None
-        finest, findings = solved[-1], Findings(details={})
+        finest, findings = solved[-1], Conclusion(details={})
         for name in dict.fromkeys([*finest.problem.headline, *finest.findings.headline]):
             found = [point.findings.results.get(name) for point in solved]
             values = [result.value for result in found if result and isinstance(result.value, int | float)]
@@ -104,12 +105,12 @@ class Converge(Study):
             check.judge(ratio, f"The last change of the {name} is {ratio:.2g} of the one before.", "")
         )
 
-    def figures(self, findings: Findings) -> list[Figure]:
+    def figures(self, conclusion: Conclusion) -> list[Figure]:
         from simwright.toolkit.figures import convergence_chart
 
         sizes = self._refinement.sizes
         steps = sizes or range(1, len(self.points()) + 1)
-        curves = {name: (steps[: len(errors)], errors) for name, errors in findings.details.items()}
+        curves = {name: (steps[: len(errors)], errors) for name, errors in conclusion.details.items()}
         figure = convergence_chart(curves, "step size" if sizes else "run", logarithmic=bool(sizes))
         caption = "Convergence: errors against the exact solution, and other results' distance from the finest run."
         return [Figure("convergence", caption, figure)] if figure else []

@@ -22,12 +22,13 @@ MOST_COLUMNS = 200
 _Row = tuple[int, list[str]]
 """The number of a line, and its cells."""
 _NUMBER = re.compile(
-    r"[-+]?(?:\d{1,3}(?:[,.' ]\d{3}){1,6}(?:[.,]\d{1,30})?|\d{1,30}(?:[.,]\d{0,30}|)|[.,]\d{1,30})(?:[eEdD][-+]?\d{1,3})?"
-    r"(?<!,)(?: ?%)?"
+    r"[-+]?(?:\d{1,3}(?:[,.' ]\d{3}){1,6}(?:[.,]\d{1,30})?|\d{1,30}(?:[.,]\d{0,30})?|[.,]\d{1,30})"
+    r"(?:[eEdD][-+]?\d{1,3})?(?<!,)(?: ?%)?"
 )
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}(?: ?%)?")
-_PLAIN = str.maketrans("−–\u00a0\u202f\u2009’", "--   '", "\ufeff\u200b")
+_PLAIN = str.maketrans("−–\u00a0\u202f\u2009’（）［］，；％", "--   '()[],;%", "\ufeff\u200b")
 _MISSING = {"", "-", "--", "—", "nan", "na", "n/a", "#n/a", "null", "none"}
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")
 _SUMMARY = re.compile(r"(?i)(?:grand |sub)?(?:total|sum|mean|average|median|max(?:imum)?|min(?:imum)?|std)\W*")
 # Without brackets only these are units: the t of stress_t is no tonne.
 _UNIT = (
@@ -144,7 +145,7 @@ def _table(rows: list[_Row], separator: str) -> Table:
     rows = [row for row in rows if any(row[1])]
     if any(len(cells) > MOST_COLUMNS and any(cells[MOST_COLUMNS:]) for _, cells in rows):
         raise InputError(f"it has more than {MOST_COLUMNS} columns. Each quantity must run down a column")
-    patterns = [() if cells[0].startswith("#") else _numeric(cells) for _, cells in rows]
+    patterns = [() if _COMMENT.match(cells[0]) else _numeric(cells) for _, cells in rows]
     counts = Counter(pattern for pattern in patterns if len(pattern) > 1)
     if not counts:
         raise InputError("it does not have two columns of numbers")
@@ -156,16 +157,16 @@ def _table(rows: list[_Row], separator: str) -> Table:
         return sound and bool({*numeric} & {*usual}) and not any(map(_SUMMARY.fullmatch, cells))
 
     start = patterns.index(usual)
-    while start and (is_data(start - 1) or usual[0] in patterns[start - 1]):
+    while start and (is_data(start - 1) or usual[0] in patterns[start - 1] or _is_spoilt(rows, start - 1, usual)):
         start -= 1
     data = [index for index in range(start, len(rows)) if is_data(index)]
     if not data:
         raise InputError("it does not have two columns of numbers")
     for index in sorted({*range(start, len(rows))} - {*data}):
         line, cells = rows[index]
-        is_note = cells[0].startswith("#") or any(map(_SUMMARY.fullmatch, cells))
+        is_note = bool(_COMMENT.match(cells[0])) or any(map(_SUMMARY.fullmatch, cells))
         is_note |= all(_cell(cells, i).lower() in _MISSING for i in usual)
-        if not is_note and (index < data[-1] or usual[0] in patterns[index] or len(patterns[index]) > 1):
+        if not is_note and (index < data[-1] or usual[0] in patterns[index] or _is_spoilt(rows, index, usual)):
             shown = " | ".join(cells)[:80]
             raise InputError(f"line {line} has text where numbers belong: '{shown}'. A file holds one table")
     body = [rows[index] for index in data]
@@ -181,6 +182,12 @@ def _table(rows: list[_Row], separator: str) -> Table:
         raise InputError("its rows differ in length. If commas are also its decimal marks, save it with semicolons")
     mark = _decimal_mark(body, kept, separator)
     return Table([_column(body, i, *headings.get(i, ("", "")), mark) for i in kept], title)
+
+
+def _is_spoilt(rows: Sequence[_Row], index: int, usual: Sequence[int]) -> bool:
+    """A row of data with text in it, and neither a header nor a note: it has a number where numbers belong."""
+    cells = rows[index][1]
+    return not _COMMENT.match(cells[0]) and len(cells) > usual[-1] and bool({*_numeric(cells)} & {*usual})
 
 
 def _cell(cells: Sequence[str], index: int) -> str:
