@@ -17,5 +17,5 @@ steps:
       tolerance: 1.0e-3
     study:
       kind: calibrate
-      fit: {convection: [100 W/m^2/K, 1000 W/m^2/K]}
+      fit: {convection: [200 W/m^2/K, 1000 W/m^2/K]}
       data: {file: cooling.csv, x: middle_time, y: middle}

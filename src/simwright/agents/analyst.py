@@ -36,4 +36,4 @@ def step_results(shown: Outcome | None, series: Sequence[SeriesRecord]) -> dict[
         each = [record.results[name] for record in series if name in record.results]
         listed = Result(value=[r.value for r in each], unit=each[0].unit, note="One value for each of the series.")
         results[name] = each[0] if len(each) == 1 else listed
-    return results | {k: v for k, v in shown.run.results.items() if k not in results} if shown else results
+    return results | shown.run.results if shown else results

@@ -100,7 +100,7 @@ class Driver:
                 name=step.name,
                 verdict=verdict,
                 basis=basis,
-                results=analyst.step_results(study.shown(outcomes), records),
+                results=analyst.step_results(study.shown(outcomes), records) | conclusion.results,
                 series=records,
                 headline=list(dict.fromkeys(headline + asked)),
                 assumed=step.assumed,

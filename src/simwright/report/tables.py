@@ -11,7 +11,12 @@ Rows = list[list[str]]
 
 
 def words(name: str) -> str:
-    return name.replace("_", " ")
+    return name.upper() if name in ("rmse", "mape") else name.replace("_", " ")
+
+
+def _heading(name: str) -> str:
+    """A symbol such as s0 keeps its case."""
+    return words(name) if len(name) < 3 or words(name).isupper() else words(name).capitalize()
 
 
 def value_text(value: Any) -> str:
@@ -36,14 +41,14 @@ def runs(campaign: Campaign, step: StepRecord) -> Rows:
 def run_notes(campaign: Campaign, step: StepRecord) -> list[str]:
     """How the results in the table of runs were measured."""
     results = [item for run in campaign.counted if run.step == step.name for item in run.results.items()]
-    notes = [f"{words(name).capitalize()}: {r.note}" for name, r in results if r.note and name in step.headline]
+    notes = [f"{_heading(name)}: {r.note}" for name, r in results if r.note and name in step.headline]
     return list(dict.fromkeys(notes))
 
 
 def across_runs(step: StepRecord) -> Rows:
     """Name, value and note of each single number that the series gave; no heading."""
     return [
-        [words(name).capitalize() + (f" ({label(series.held)})" if series.held else ""), str(result), result.note]
+        [_heading(name) + (f" ({label(series.held)})" if series.held else ""), str(result), result.note]
         for series in step.series
         for name, result in series.results.items()
         if not isinstance(result.value, list)

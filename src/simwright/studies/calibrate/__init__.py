@@ -166,7 +166,8 @@ class Calibrate(Study):
         if trials.of():
             unit = trials.of()[0].misfit.unit
             noise = objective.difference(self.noise, unit, "The noise") if self.noise else None
-            restarts = 0 if stopped_by == "budget" else 2 if self._is_cheap and not self.replicate else 1
+            is_thorough = stopped_by == "converged" and self._is_cheap and not self.replicate
+            restarts = (stopped_by != "budget") + is_thorough
             assessment = intervals.assess(trials, goal, self.seed, restarts, self._replicates, noise)
         # Where every trial failed, a full run shows why.
         best = assessment.candidates[0].best if assessment else None

@@ -96,6 +96,8 @@ def conclude(record: Record) -> Conclusion:
     else:
         _add_parameters(found, record, record.assessment)
         best = record.assessment.candidates[0].best
+        if record.trials.index(best) >= record.searched:
+            found.notes.append("The best fit is one of the trials after the search, which looked for others as good.")
         found.checks[:0] = [_reproduced(record, best), *_ended(record, record.assessment, best)]
     found.results |= {
         "method": Result(value=record.method),
@@ -182,7 +184,7 @@ def _covered(assessment: Assessment, best: Trial) -> str:
     sources += ["the change from seed to seed"] * (assessment.seed_noise is not None)
     sources.append("the model's numerical error" if best.misfit.error else f"{RESOLUTION:.1%} of the size of the data")
     length = correlation_length(best.residuals)
-    systematic = f" The misfit is systematic, so {length:.2g} neighbouring points count as one." * (length > 2)
+    systematic = " The misfit is systematic, which widens them, and makes their 95% a rough figure." * (length > 2)
     return (
         f"The intervals allow for {_listed(sources)}.{exact}{systematic} They hold for this model and these bounds,"
         " with all that was not fitted taken as right."
@@ -213,7 +215,7 @@ def _ended(record: Record, assessment: Assessment, best: Trial) -> list[Check]:
             *_noisy(assessment, best),
         ]
     elif str(record.goal):
-        ended = _ENDED.skip(f"The goal of {record.goal} was not met: within the bounds, the best is {reached}.")
+        ended = _ENDED.skip(f"The goal of {record.goal} was not met: the best found within the bounds is {reached}.")
     elif assessment.gain > 1:
         ended = _ENDED.skip(f"It stalled at {reached}, where the slopes promise better. Try another `method`.")
     else:

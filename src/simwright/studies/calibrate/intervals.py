@@ -58,7 +58,9 @@ def correlation_length(residuals: Array) -> float:
     power = np.abs(np.fft.rfft(residuals, 2 * len(residuals))) ** 2
     lags = np.fft.irfft(power)[1 : len(residuals)] / (residuals @ residuals)
     summed = 1 + 2 * lags[: int(np.argmax(np.append(lags, 0) <= 0))].sum()
-    return float(max(summed, (1 + lags[0]) / (1 - lags[0]), 1))
+    # A fit absorbs some of a correlation, so what is left of it shows too little.
+    first = min(lags[0] + 5 / len(residuals), 0.999) if lags[0] > 0.4 else lags[0]
+    return float(max(summed, (1 + first) / (1 - first), 1))
 
 
 def allowance(best: Trial, noise: float | None, fitted: int, jointly: int) -> float:
@@ -66,11 +68,13 @@ def allowance(best: Trial, noise: float | None, fitted: int, jointly: int) -> fl
     count, length = len(best.residuals), correlation_length(best.residuals)
     free = count - fitted
     rise = stats.chi2.ppf(CONFIDENCE, jointly) * (noise or 0) ** 2
-    if (scatter := best.loss / max(free, 1)) > (noise or 0) ** 2:
-        independent = max(free / length, min(free, 3), 1)
-        rise = jointly * stats.f.ppf(CONFIDENCE, jointly, independent) * scatter
+    scatter, neighbours = best.loss / max(free, 1), min(length, max(free, 1))
+    if scatter > (noise or 0) ** 2:
+        rise = jointly * stats.f.ppf(CONFIDENCE, jointly, max(free / length, min(free, 3), 1)) * scatter
+        # However systematic the misfit, one of twice the size is told from it.
+        neighbours = min(neighbours, max(3 * best.loss / rise, 1))
     # The model's own error may have one sign throughout.
-    return float(rise * min(length, max(free, 1)) + count * max(best.misfit.error, RESOLUTION * span(best)) ** 2)
+    return float(rise * neighbours + count * max(best.misfit.error, RESOLUTION * span(best)) ** 2)
 
 
 def _lowest(residuals: Array, slopes: Array, low: Array, high: Array) -> tuple[Array, float]:
@@ -124,8 +128,30 @@ def _end(trials: Trials, best: Trial, index: int, bound: int, level: float) -> f
     return bound
 
 
+def _crossing(trials: Trials, best: Trial, index: int, bound: int, level: float) -> float:
+    """The same for a single parameter, which needs no profile: between the last trial inside and the next one."""
+    trials.at(best.branch, [np.array([float(bound)])])
+    for _ in range(_MOST_ROUNDS):
+        outwards = sorted(trials.of(best.branch), key=lambda trial: -abs(trial.shares[index] - bound))
+        last = max(place for place, trial in enumerate(outwards) if trial.loss <= level)
+        if last + 1 == len(outwards):  # at the bound, or what lies beyond could not be run
+            return bound
+        inside, outside = outwards[last : last + 2]
+        gap = outside.shares - inside.shares
+        slopes = (outside.residuals - inside.residuals)[:, None] / (gap + 1e-300)
+        if (point := _furthest(inside, slopes, index, bound, level)) is None:
+            break
+        if abs(gap[0]) <= 0.15 * abs(point - best.shares)[0]:
+            return float(point[0])
+        trial, expected = trials.at(best.branch, [point])[0], inside.residuals + slopes @ (point - inside.shares)
+        if not trial.failed and np.sum((trial.residuals - expected) ** 2) <= 0.003 * (level - best.loss):
+            return float(point[0])
+    return float(outside.shares[index])
+
+
 def _candidate(trials: Trials, best: Trial, level: float) -> Candidate:
-    ends = [[_end(trials, best, index, bound, level) for bound in (0, 1)] for index in range(len(best.shares))]
+    end = _crossing if len(best.shares) == 1 else _end
+    ends = [[end(trials, best, index, bound, level) for bound in (0, 1)] for index in range(len(best.shares))]
     near = np.array([trial.shares for trial in trials.of(best.branch) if trial.loss <= level])
     low, high = np.reshape(ends, (-1, 2)).T
     return Candidate(best, np.column_stack([np.minimum(low, near.min(0)), np.maximum(high, near.max(0))]))

@@ -46,6 +46,7 @@ def descend(trials: Trials, start: Trial, most: int = 200, is_known: Callable[[T
         return np.zeros((len(start.residuals), len(x))) if slopes is None else slopes / scale
 
     ftol, xtol = (2e-2, 1e-2) if trials.is_noisy else (1e-3, 1e-4)
+    ftol /= 100 if str(trials.goal) else 1  # a goal may lie just above the floor of a flat valley
     try:
         with np.errstate(all="ignore"):
             found = optimize.least_squares(
