@@ -31,13 +31,13 @@ def _crystal(p: "Polycrystal") -> Iterator[Choice]:
         skipped = ["rate_independent"] * bool(p.rate_exponent)
         yield from ((k, v, f"tabulated: {entry.source}") for k, v in entry.values.items() if k not in skipped)
     if p.lattice:
-        yield "families", _FAMILIES[p.lattice], "derived: usual for the lattice"
-    yield "rate_independent", not p.rate_exponent, "derived: from whether there is a rate exponent"
-    yield "twinning", bool(p.twin_s0), "derived: from whether twins have a resistance"
+        yield "families", _FAMILIES[p.lattice], f"derived: usual for {p.lattice}"
+    yield "rate_independent", not p.rate_exponent, f"derived: {'a' if p.rate_exponent else 'no'} rate exponent is given"
+    yield "twinning", bool(p.twin_s0), f"derived: twins have {'a' if p.twin_s0 else 'no'} resistance"
     yield from [("latent", 1.4, "default"), ("law", "prisms", "default"), ("reference_rate", "0.001 1/s", "default")]
     if p.twinning and p.lattice:
         shear = abs(3 - p.c_over_a**2) / (3**0.5 * p.c_over_a) if p.lattice == "hcp" and p.c_over_a else 0.5**0.5
-        yield "twin_shear", round(shear, 4), "derived: from the lattice"
+        yield "twin_shear", round(shear, 4), f"derived: from the lattice ({p.c_over_a or p.lattice})"
         yield from [("twin_threshold", 0.7, "default"), ("twin_a", 1, "default")]
 
 
@@ -47,16 +47,18 @@ def _loading(p: "Polycrystal") -> Iterator[Choice]:
     if p.velocity_gradient:
         return
     curve = measured.curve_if_clear(p)
-    yield "loading", "compression" if curve and curve.is_compressive else "tension", "default"
-    yield "direction", "z" if p.loading == "compression" else "x", "derived: usual for this loading"
+    if curve and curve.is_compressive:
+        yield "loading", "compression", "derived: the data are negative"
+    yield "loading", "tension", "default"
+    yield "direction", "z" if p.loading == "compression" else "x", f"derived: usual for {p.loading}"
     if p.duration and p.strain:
-        yield "strain_rate", f"{p.strain / p.duration:.6g} 1/s", "derived: the strain over the duration"
+        yield "strain_rate", f"{p.strain / p.duration:.6g} 1/s", f"derived: {p.strain:g} in {p.duration:g} s"
     yield "strain_rate", "0.001 1/s", "default"
     if p.duration and p.strain_rate:
-        yield "strain", p.strain_rate * p.duration, "derived: the strain rate times the duration"
+        yield "strain", p.strain_rate * p.duration, f"derived: {p.duration:g} s at {p.strain_rate:g}/s"
     if curve and not p.then_to:
-        yield "strain", float(f"{curve.strain.max() * 1.0001:.5g}"), "derived: where the data end"
-    yield "strain", 0.2 if p.loading == "plane_strain" else 0.1, "derived: usual for this loading"
+        yield "strain", float(f"{curve.strain.max() * 1.0001:.5g}"), f"derived: the data end at {curve.strain.max():.4g}"
+    yield "strain", 0.2 if p.loading == "plane_strain" else 0.1, f"derived: usual for {p.loading}"
 
 
 def _model(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
@@ -72,14 +74,16 @@ def _model(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
         yield "model", "fft", "derived: the grains have shapes"
     yield from [("model", "taylor", "default"), ("grips", "rollers", "default")]
     if not p.microstructure:
-        yield "texture", "component" if p.euler_angles else "random", "default"
+        if p.euler_angles:
+            yield "texture", "component", "derived: its angles are given"
+        yield "texture", "random", "default"
         yield from _texture(p)
         voxels = None if p.grid is None else p.grid[0] ** 3 if len(p.grid) == 1 else p.grid[0] * p.grid[1] * p.grid[-1]
         if p.model == "taylor":
-            yield "grains", 1000 if p.loading == "plane_strain" else 400, "derived: enough for this model and loading"
-        yield "grains", min(50, voxels or 50), "derived: enough for this model and loading"
+            yield "grains", 1000 if p.loading == "plane_strain" else 400, f"derived: enough for {p.loading or 'a flow'}"
+        yield "grains", min(50, voxels or 50), f"derived: for {voxels or 'a full field of'} voxels"
         edge = 4 * max(round((_VOXELS_A_GRAIN * (p.grains or 1)) ** (1 / 3) / (4 if p.model == "fft" else 8)), 1)
-        yield "grid", edge, "derived: from the number of grains"
+        yield "grid", edge, f"derived: for {p.grains} grains in the model {p.model}"
     round_about_the_load = p.texture == "random" or p.fibre_axis == p.direction
     if p.model == "taylor" and (p.strain or 0) >= 0.3 and round_about_the_load and (p.grains or 0) >= 100:
         yield "lateral", "prescribed", "derived: the texture is round about the load, and elastic strain counts little"
@@ -88,8 +92,10 @@ def _model(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
 
 def _texture(p: "Polycrystal") -> Iterator[Choice]:
     yield "seed", 0, "default"
-    yield "spread", "0 degree" if p.grains == 1 else "10 degree", "default"
-    yield "fibre_axis", p.direction if p.loading in ("tension", "compression") else "z", "derived: from the loading"
+    if p.grains == 1:
+        yield "spread", "0 degree", "derived: a single crystal"
+    yield "spread", "10 degree", "default"
+    yield "fibre_axis", p.direction if p.loading in ("tension", "compression") else "z", f"derived: from {p.loading} along {p.direction}"
 
 
 def derive(problem: "Polycrystal", stated: set[str]) -> Iterator[tuple[str, Assumption]]:
