@@ -10,8 +10,8 @@ from netgen import occ
 from ngsolve import CF, H1, L2, GridFunction, IfPos, Mesh, grad, x, y, z
 from ngsolve.meshes import Make1DMesh, MakeStructured2DMesh, MakeStructured3DMesh
 
+from simwright.domains.fem.portable import fields
 from simwright.domains.fem.problems.pictures import draw_fields
-from simwright.domains.fem.solver import fields
 from simwright.domains.fem.solver.fields import save_fields
 
 

@@ -67,7 +67,8 @@ def _entries(kind: type[Problem]) -> Iterator[tuple[str, str, Any]]:
         for meaning, phrases in table.items():
             yield phrases, role, meaning
     for engine in registry.engines():
-        yield f"{engine.name}( engine| solver)?", "engine", engine.name
+        for name in (engine.name, *getattr(engine, "aliases", ())):
+            yield f"{name}( engine| solver)?", "engine", engine.name
     for name in kind.model_fields:
         words = kind.mark(name, Words) or Words()
         yield name.replace("_", " "), "before", name

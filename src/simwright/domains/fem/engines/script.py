@@ -1,34 +1,20 @@
-"""A finite-element problem as a short NGSolve script. Users' text enters it only as checked formulas or as literals."""
+"""A finite-element problem as a short Python script. Users' text enters it only as checked formulas or as literals."""
 
 import ast
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from pprint import pformat
-from typing import Any
+from typing import Any, ClassVar
 
 from simwright.core.errors import InputError
-from simwright.domains.fem.problems import forcing, posedness, wanted
+from simwright.domains.fem.problems import forcing, wanted
 from simwright.domains.fem.problems.base import FiniteElementProblem
 from simwright.domains.fem.problems.model import Flux
 from simwright.domains.fem.problems.weak import WeakForm, tree_of
-from simwright.domains.fem.solver.places import is_position
 from simwright.toolkit.formulas import names_in
 
-_SPACES = {"scalar": "H1", "vector": "VectorH1", "edge": "HCurl"}
 _MEASURES = {"max": "Maximum", "min": "Minimum", "mean": "Mean", "integral": "Integral"}
-_HEADER = '''"""{title}
-
-Written by Simwright for NGSolve. Run it with `python {name}`: it writes results.json and solution.vtu.
-{units}
-"""
-
-import ngsolve as ng
-
-from simwright.domains.fem.solver.operators import *
-from simwright.domains.fem.solver.script import *
-
-'''
 
 
 class _ToPython(ast.NodeTransformer):
@@ -52,7 +38,16 @@ class _ToPython(ast.NodeTransformer):
         return node
 
 
-class ScriptWriter:
+class ScriptWriter(ABC):
+    """The physics reads the same for every engine. A subclass says how its script begins and ends."""
+
+    header: ClassVar[str]
+    expression: ClassVar[str]
+    """Makes a number or a formula, {}, one of the engine's expressions."""
+    compiled: ClassVar[str] = "{}"
+    symbols: ClassVar[tuple[str, ...]] = ()
+    """The first lines of each function."""
+
     def __init__(self, problem: FiniteElementProblem, name: str) -> None:
         self.problem, self.model, self.name = problem, problem.model, name
         self.weak, self._used = WeakForm(problem.model), set[str]()
@@ -69,24 +64,22 @@ class ScriptWriter:
             if unit
             else "All values are pure numbers."
         )
-        header = _HEADER.format(title=" ".join((problem.__doc__ or "").split()), name=self.name, units=units)
+        header = self.header.format(title=" ".join((problem.__doc__ or "").split()), name=self.name, units=units)
         return "\n\n".join(filter(None, [header + self._part(), self._manufactured(), self._physics(), self._solve()]))
 
-    def _part(self) -> str:
-        problem, geometry = self.problem, self.problem.geometry.model_dump(exclude_defaults=True)
-        if "file" in geometry:
-            geometry["file"] = Path(geometry["file"]).name
-        arguments = [pformat(geometry, sort_dicts=False, width=110).replace("\n", "\n    ")]
-        if "file" in geometry and (positions := [place for place in problem.places if is_position(place)]):
-            arguments.append(f"positions={positions!r}")
-        if problem.thickness is not None:
-            arguments.append(f"thickness={problem.scale.number('thickness', problem.thickness, 'm')!r}")
-        dimension, bonus = problem.dimension, 0 if problem.order == 1 else 2 if problem.dimension < 3 else 1
-        return (
-            f"part = Part({', '.join(arguments)})\n"
-            f"n, outward, I = part.element_normal, part.normal, ng.Id({dimension})\n"
-            f"dx, ds = ng.dx(bonus_intorder={bonus}), lambda at: ng.ds(part.boundary(at), bonus_intorder=2)\n"
-        )
+    @abstractmethod
+    def _part(self) -> str: ...
+
+    @abstractmethod
+    def _solve(self) -> str: ...
+
+    def _call_solve(self, equations: list[str], **more: Any) -> str:
+        problem = self.problem
+        settings = {"tolerance": problem.tolerance, "order": problem.order, "mesh_size": length(problem, "mesh_size")}
+        settings |= {"duration": problem.end_time, **more}
+        settings["fewest_steps"] = problem.end_time and forcing.fewest_steps(problem, self.weak)
+        chosen = keywords(settings) + ["estimate=False"] * (not problem.estimate)
+        return f"equations = Equations({', '.join(equations)})\nsolve({', '.join(['equations', *chosen])})\n"
 
     def _definitions(self) -> list[str]:
         lines = []
@@ -108,17 +101,18 @@ class ScriptWriter:
         model, self._used = self.model, set()
         if not self._sources():
             return ""
-        fields = [f"{name} = ng.CF({self._code(formula)})" for name, formula in model.exact.items()]
+        fields = [f"{name} = {self.expression.format(self._code(formula))}" for name, formula in model.exact.items()]
         zeros = [f"source_{name} = 0 * {name}" for name in self._sources()]
         sides = (model.equations[name].split("=") for name in self._sources())
-        residuals = [f"({self._code(f'({left}) - ({right})')}).Compile()" for left, right in sides]
+        residuals = [self.compiled.format(self._code(f"({left}) - ({right})")) for left, right in sides]
         early = [
             line
             for line in self._definitions()
             if not self.weak.trait(tree_of(line.partition(" =")[0])).degree and "source_" not in line
         ]
         late = [line for line in self._definitions() if line not in early]
-        body = ['"""The sources that make the exact solution solve the equations."""', *early, *fields, *zeros, *late]
+        body = ['"""The sources that make the exact solution solve the equations."""', *self.symbols]
+        body += [*early, *fields, *zeros, *late]
         return _function("manufactured", [], [*body, f"return [{', '.join(residuals)}]"])
 
     def _form(self) -> list[str]:
@@ -185,48 +179,23 @@ class ScriptWriter:
         lines += [*self._definitions(), "", *form, "return Physics(", "    form,", *_listed("fixed", "[]", fixed)]
         for name, table in tables.items():
             lines += _listed(name, "{}", [f"{key!r}: {value}" for key, value in table.items()])
-        return _function(
-            "physics", [*model.unknowns, *(f"test_{name}" for name in model.unknowns), *model.history], [*lines, ")"]
-        )
+        arguments = [*model.unknowns, *(f"test_{name}" for name in model.unknowns), *model.history]
+        return _function("physics", arguments, [*self.symbols, *lines, ")"])
 
-    def _solve(self) -> str:
-        problem, model = self.problem, self.model
-        spaces = ", ".join(
-            f"{name!r}: Space(ng.{_SPACES[u.kind]}{f', lower=1, floats_with={u.floats_with!r}' * u.lower})"
-            for name, u in model.unknowns.items()
-        )
-        first = next(iter(model.unknowns))
-        rigid = (
-            len(posedness.free_motions(problem, first))
-            if model.modes and model.unknowns[first].kind != "edge" and problem.kind != "pde"
-            else 0
-        )
-        history = {name: count for name, (count, _) in model.history.items()}
-        options = {
-            "history": history,
-            "linear": self.weak.is_linear,
-            "complex": model.complex,
-            "line_search": problem.line_search,
-        }
-        options["kinked"] = model.kinked
-        size = None if problem.mesh_size is None else problem.scale.number("mesh size", problem.mesh_size, "m")
-        settings = {
-            "tolerance": problem.tolerance,
-            "order": problem.order,
-            "mesh_size": size,
-            "duration": problem.end_time,
-        }
-        settings |= {
-            "modes": model.modes,
-            "rigid_modes": rigid,
-            "load_steps": problem.load_steps * (problem.load_steps > 1),
-        }
-        settings["fewest_steps"] = problem.end_time and forcing.fewest_steps(problem, self.weak)
-        equations = ", ".join(["part", f"{{{spaces}}}", "physics", *(f"{k}={v!r}" for k, v in options.items() if v)])
-        chosen = [f"{key}={value!r}" for key, value in settings.items() if value] + ["estimate=False"] * (
-            not problem.estimate
-        )
-        return f"equations = Equations({equations})\nsolve({', '.join(['equations', *chosen])})\n"
+
+def length(problem: FiniteElementProblem, field: str) -> float | None:
+    value = getattr(problem, field)
+    return None if value is None else problem.scale.number(field, value, "m")
+
+
+def local_geometry(problem: FiniteElementProblem) -> dict[str, Any]:
+    """With its file in the run folder."""
+    geometry = problem.geometry.model_dump(exclude_defaults=True)
+    return geometry | ({"file": Path(geometry["file"]).name} if "file" in geometry else {})
+
+
+def keywords(options: dict[str, Any]) -> list[str]:
+    return [f"{key}={value!r}" for key, value in options.items() if value]
 
 
 def _listed(name: str, brackets: str, items: list[str]) -> list[str]:

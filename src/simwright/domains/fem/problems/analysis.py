@@ -30,6 +30,8 @@ class Solution:
     balances: Mapping[str, float]
     unmet: float
     monitors: Mapping[str, float]
+    shape_error: float = 0.0
+    """Of curved boundaries that the engine cannot make any rounder, so that no level shows it."""
 
 
 def _numbers(data: Any) -> list[float]:
@@ -79,7 +81,7 @@ def analyse(problem: FiniteElementProblem, solution: Solution) -> Findings:
 
 def _reported_error(changes: list[float], solution: Solution) -> float:
     """Where better solutions follow the reported one, its error is the way to the best plus the error of that."""
-    return estimates.from_changes(changes) + sum(changes[solution.reported :])
+    return estimates.from_changes(changes) + sum(changes[solution.reported :]) + solution.shape_error
 
 
 def _estimate(name: str, solution: Solution) -> tuple[dict[str, Any], float, bool]:

@@ -4,6 +4,7 @@ In the mesh, boundary i is named "b{i}" and region j "r{j}", so users' names nev
 silently match nothing when they are wrong.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -69,6 +70,12 @@ class Body:
     @property
     def region_names(self) -> list[str]:
         return sorted({name for names in self.regions for name in names})
+
+    def halvings(self, size: float) -> int:
+        """How often the first mesh is refined to reach this element size."""
+        if self.own_size:
+            return max(0, math.ceil(math.log2(self.own_size / size) - 1e-4))
+        return max(0, math.floor(math.log2(self.usual_size / size) + 1e-4))
 
     def select(self, at: Place) -> list[int]:
         return sorted({index for place in ([at] if isinstance(at, str) else at) for index in self._select(place)})

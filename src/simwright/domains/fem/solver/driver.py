@@ -5,7 +5,7 @@ import json
 import math
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,30 +14,24 @@ from typing import Any
 import ngsolve as ng
 import numpy as np
 
+from simwright.domains.fem.portable.levels import (
+    FIRST_ORDER,
+    MOST_LEVELS,
+    MOST_SECONDS,
+    MOST_UNKNOWNS,
+    Settings,
+    open_errors,
+    stalls,
+    step_tolerance,
+)
+from simwright.domains.fem.portable.readings import OverTime, Reading
 from simwright.domains.fem.solver import audit, marching, operators, refinement
 from simwright.domains.fem.solver.fields import save_fields
 from simwright.domains.fem.solver.journal import Journal
-from simwright.domains.fem.solver.outputs import OverTime, Reading, Value
+from simwright.domains.fem.solver.outputs import Value
 from simwright.domains.fem.solver.system import Equations, NotConverged, System, array, quadrature
-from simwright.toolkit import estimates
 
-_FIRST_ORDER, _HIGHEST_ORDER = {1: 3, 2: 2, 3: 2}, {1: 8, 2: 8, 3: 8}
-_MOST_UNKNOWNS = {1: 20_000, 2: 200_000, 3: 150_000}
-_MOST_LEVELS = 14
-_MOST_SECONDS = 120  # after which no further level is begun
-
-
-@dataclass(frozen=True)
-class Settings:
-    tolerance: float | None = None
-    order: int | None = None
-    mesh_size: float | None = None
-    estimate: bool = True
-    load_steps: int = 1
-    duration: float | None = None
-    fewest_steps: int = 1
-    modes: int = 0
-    rigid_modes: int = 0
+_HIGHEST_ORDER = {1: 8, 2: 8, 3: 8}
 
 
 def _threads(mesh: Any, order: int) -> AbstractContextManager[Any]:
@@ -107,7 +101,7 @@ class _Run:
             for name, r in self.readings.items()
         }
         self.levels.append(level)
-        worst, goal = max(self.errors().values(), default=math.inf), settings.tolerance or 1e-3
+        worst, goal = max(open_errors(self.levels).values(), default=math.inf), settings.tolerance or 1e-3
         done = min(0.95, max(0.1 * len(self.levels), math.log(min(worst, 1)) / math.log(goal)))
         first = next((f" {n} = {r.value:.8g};" for n, r in self.readings.items() if isinstance(r.value, float)), "")
         print(
@@ -141,9 +135,7 @@ class _Run:
                 for name, out in tracked.items():
                     records[name].append(vars(out.output.read(system)))
 
-        # The steps need be no better than the mesh is about to be, but always improve, so that their error shows.
-        goal, known = self.settings.tolerance or 1e-3, max(self.errors().values(), default=1.0) if self.levels else 1.0
-        self.step_tolerance = max(min(self.step_tolerance / 4, known / 30, 100 * goal), goal / 20)
+        self.step_tolerance = step_tolerance(self.levels, self.step_tolerance, self.settings.tolerance or 1e-3)
         local = self.step_tolerance if self.settings.estimate else 1e-8
         fewest = max(4 if tracked else 2, math.ceil(math.log2(self.settings.fewest_steps)))
         steps = marching.march(system, float(self.settings.duration or 0), local, fewest, observe, self.journal)
@@ -182,20 +174,6 @@ class _Run:
 
         return max(size(now[name] - before[name]) / (size(now[name]) + 1e-300) for name in now)
 
-    def errors(self) -> dict[str, float]:
-        """The estimates that still decide whether to go on. A singular result never settles, so it does not."""
-        found = {}
-        for name, last in self.levels[-1]["outputs"].items():
-            history = [level["outputs"][name] for level in self.levels]
-            shrinkage = estimates.shrinkage_for(self.equations.part.body.dimension)
-            values, sizes = [h["value"] for h in history], [h["size"] for h in history]
-            each = estimates.estimate(values, last["scale"], sizes, shrinkage)
-            if not each.singular and not (len(history) > 2 and all(h["value"] is None for h in history[-2:])):
-                found[name] = each.error
-        if self.levels[-1]["errors"] or not self.levels[-1]["outputs"]:
-            found["field"] = estimates.from_changes([level["field_change"] for level in self.levels[1:]])
-        return found
-
     def keep_guess(self, system: System) -> None:
         """Copies that follow the mesh through refinement, so that Newton's method starts near its goal."""
         if (
@@ -218,25 +196,26 @@ class _Run:
         self.mesh_at(size)
         coarse = self.equations.part.mesh.ne < (20_000, 20_000, 5_000)[dimension - 1]
         order = settings.order or max(
-            _FIRST_ORDER[dimension]
-            + ((inertial and not settings.duration) or self.equations.kinked) * (dimension == 2),
+            FIRST_ORDER[dimension] + ((inertial and not settings.duration) or self.equations.kinked) * (dimension == 2),
             lowest,
         )
         order = order if coarse or settings.order else lowest
         highest = settings.order or (4 if self.equations.kinked else _HIGHEST_ORDER[dimension])
         rough_solution = False
         while True:
-            system, errors = self.solve(order), self.errors()
+            system, errors = self.solve(order), open_errors(self.levels)
             worst = max(errors.values(), default=0.0)
-            if worst <= (settings.tolerance or 1e-3) or not settings.estimate or len(self.levels) == _MOST_LEVELS:
+            if worst <= (settings.tolerance or 1e-3) or not settings.estimate or len(self.levels) == MOST_LEVELS:
                 return system
             # Raising the order pays while the solution is smooth. Once it stalls, the mesh has to follow the roughness.
             jumps = refinement.jumps(system)
-            rough_solution |= bool(jumps) or self.equations.kinked or self._stalls(errors)
+            rough_solution |= (
+                bool(jumps) or self.equations.kinked or stalls(self.levels, errors, settings.tolerance or 1e-3)
+            )
             split = order >= highest or rough_solution
             raised = order + (order < highest and not (split and order >= (6, 4 if inertial else 6, 4)[dimension - 1]))
             growth = (raised / order) ** dimension * (1.8 if split else 1)
-            if system.space.ndof * growth > _MOST_UNKNOWNS[dimension] or self.journal.seconds > _MOST_SECONDS:
+            if system.space.ndof * growth > MOST_UNKNOWNS[dimension] or self.journal.seconds > MOST_SECONDS:
                 print("No further level fits within the limits on unknowns and time.")
                 return system
             spots = [self._spot(system, name) for name, error in errors.items() if error > (settings.tolerance or 1e-3)]
@@ -252,19 +231,6 @@ class _Run:
                 self.mesh_at(size := size / 2)
             order = raised
 
-    def _stalls(self, errors: Mapping[str, float]) -> bool:
-        """Over two levels, since by symmetry every other order may add little."""
-
-        def slow(changes: list[Any]) -> bool:
-            return len(changes) > 2 and (None in changes[-3:] or changes[-1] > 0.08 * changes[-3])
-
-        unmet = [
-            name for name, error in errors.items() if error > (self.settings.tolerance or 1e-3) and name != "field"
-        ]
-        histories = [[level["outputs"][name]["value"] for level in self.levels] for name in unmet]
-        field = slow([level["field_change"] for level in self.levels[1:]])
-        return any(slow(estimates.changes_of(values, 1)) for values in histories) or (field and "field" in errors)
-
     def _spot(self, system: System, name: str) -> Any:
         output = system.physics.outputs.get(name)
         return (
@@ -278,9 +244,7 @@ class _Run:
         """
         settings, body = self.settings, self.equations.part.body
         size, order = float(settings.mesh_size or 0), settings.order or 2
-        halvings = max(0, math.floor(math.log2(body.usual_size / size) + 1e-4))
-        if body.own_size:
-            halvings = max(0, math.ceil(math.log2(body.own_size / size) - 1e-4))
+        halvings = body.halvings(size)
         nested = settings.estimate and halvings >= 2
         for left in range(halvings, -1, -1):
             if left == halvings or body.dimension == 1:

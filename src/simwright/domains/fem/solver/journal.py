@@ -11,7 +11,7 @@ from typing import Any
 
 import ngsolve as ng
 
-from simwright.domains.fem.solver.refinement import element_corners
+from simwright.domains.fem.solver.fields import corners_of
 from simwright.domains.fem.solver.system import Equations, System
 from simwright.toolkit.checkpoints import Checkpoint
 
@@ -20,7 +20,7 @@ def _fingerprint(system: System) -> str:
     """A vector means nothing on another mesh, which another machine's mesher might make."""
     digest = hashlib.sha256(system.mesh.ngmesh.Coordinates().tobytes())
     if system.mesh.dim > 1:
-        digest.update(element_corners(system.mesh).tobytes())
+        digest.update(corners_of(system.mesh).tobytes())
     return f"{system.order} {system.space.ndof} {digest.hexdigest()}"
 
 

@@ -6,23 +6,10 @@ from typing import Any
 import ngsolve as ng
 import numpy as np
 
+from simwright.domains.fem.portable.stepping import ERROR, FINEST, MOST_STEPS, STAGES
 from simwright.domains.fem.solver import operators
 from simwright.domains.fem.solver.journal import Journal
 from simwright.domains.fem.solver.system import NotConverged, System, array
-
-# Hairer and Wanner's L-stable, stiffly accurate SDIRK method of order 4, with its embedded method of order 3.
-_STAGES = np.array(
-    [
-        [1 / 4, 0, 0, 0, 0],
-        [1 / 2, 1 / 4, 0, 0, 0],
-        [17 / 50, -1 / 25, 1 / 4, 0, 0],
-        [371 / 1360, -137 / 2720, 15 / 544, 1 / 4, 0],
-        [25 / 24, -49 / 48, 125 / 16, -85 / 12, 1 / 4],
-    ]
-)
-_ERROR = _STAGES[-1] - [59 / 48, -17 / 96, 225 / 32, -85 / 12, 0]
-_FINEST = 20  # a time step is the duration over a power of two, up to this one
-_MOST_STEPS = 20_000
 
 
 def start(system: System) -> None:
@@ -67,43 +54,43 @@ def march(
         start(system)
         observe(0.0)
     values, past, past_rate = (array(f.vec) for f in (system.solution, system.past, system.past_rate))
-    slopes, accelerations = np.zeros((2, len(_STAGES), len(values)), values.dtype)
+    slopes, accelerations = np.zeros((2, len(STAGES), len(values)), values.dtype)
     # Vertex values measure a field: the higher hierarchical coefficients are corrections to them.
     spans = [system.dofs(name) for name, space in system.equations.spaces.items() if not space.lower]
     ticks, power, steps, sizes, rate = resumed or (0, fewest + 1, 0, np.zeros(len(spans)), past_rate.copy())
     now = values.copy()
-    while ticks < 2**_FINEST:
-        step, time = end / 2**power, end * ticks / 2**_FINEST
+    while ticks < 2**FINEST:
+        step, time = end / 2**power, end * ticks / 2**FINEST
         if system.rate.Get() != 4 / step:
             system.rate.Set(4 / step)
             system.forget_matrix()
         try:
-            for i, row in enumerate(_STAGES):
+            for i, row in enumerate(STAGES):
                 operators.t.Set(time + row.sum() * step)
                 past[:], past_rate[:] = now + step * row[:i] @ slopes[:i], rate + step * row[:i] @ accelerations[:i]
                 values[:] = past + step / 4 * (slopes[i - 1] if i else rate)
                 system.solve(tolerance / 10)
                 slopes[i] = (values - past) * 4 / step
                 accelerations[i] = (slopes[i] - past_rate) * 4 / step
-            drift = system.damped(step * _ERROR @ slopes * ~system.fixed_dofs)
+            drift = system.damped(step * ERROR @ slopes * ~system.fixed_dofs)
             sizes = np.maximum(sizes, [np.linalg.norm(values[s] - _level(system, values, s)) for s in spans])
             error = (
                 max(np.linalg.norm(drift[s]) / (size + 1e-300) for s, size in zip(spans, sizes, strict=True))
                 / tolerance
             )
         except NotConverged:
-            if power == _FINEST:
+            if power == FINEST:
                 raise
             error = np.float64(np.inf)
             system.forget_matrix()
-        if not error <= 1 and power < _FINEST:
-            power = min(power + (1 if error < 30 else 2), _FINEST)
+        if not error <= 1 and power < FINEST:
+            power = min(power + (1 if error < 30 else 2), FINEST)
             continue
-        if (steps := steps + 1) > _MOST_STEPS:
-            raise NotConverged(f"more than {_MOST_STEPS:,} time steps would be needed; it reached t = {time:.4g}")
-        now, rate, ticks = values.copy(), slopes[-1].copy(), ticks + 2 ** (_FINEST - power)
+        if (steps := steps + 1) > MOST_STEPS:
+            raise NotConverged(f"more than {MOST_STEPS:,} time steps would be needed; it reached t = {time:.4g}")
+        now, rate, ticks = values.copy(), slopes[-1].copy(), ticks + 2 ** (FINEST - power)
         observe(time + step)
-        if error < 0.08 and power > fewest and ticks % 2 ** (_FINEST - power + 1) == 0:
+        if error < 0.08 and power > fewest and ticks % 2 ** (FINEST - power + 1) == 0:
             power -= 1
         journal.note(system, f"t = {time + step:.6g}", march=(ticks, power, steps, sizes, rate))
     return int(steps)

@@ -6,10 +6,10 @@ from typing import Any
 import ngsolve as ng
 import numpy as np
 
+from simwright.domains.fem.portable import marking
+from simwright.domains.fem.solver.fields import corners_of
 from simwright.domains.fem.solver.outputs import sample_points
 from simwright.domains.fem.solver.system import System, array
-
-_SHARE = 0.3  # of the elements, at most, are refined at once
 
 
 def roughness(system: System, vectors: Sequence[Any]) -> Any:
@@ -59,43 +59,10 @@ def element_size(mesh: Any, number: int) -> float:
     return float(np.linalg.norm(corners[:, None] - corners, axis=2).max())
 
 
-def _split(mesh: Any, marked: Any) -> None:
-    mesh.SetRefinementFlags(marked.tolist())
-    mesh.Refine()
-
-
 def refine(mesh: Any, rough: Any, spots: Sequence[Any]) -> None:
-    """Split the roughest elements. A singular point, and each of the `spots`, has its elements split twice more."""
-    share = _SHARE / (mesh.dim - 1)
-    marked = rough >= max(np.quantile(rough, 1 - share), 1e-4 * rough.max())
-    points = np.array(mesh.ngmesh.Coordinates())[:, : mesh.dim]
-    spots = [*map(np.array, spots)]
-    if mesh.dim == 2:
-        # A vertex whose elements stand far above the rest is a singular point.
-        corners = element_corners(mesh)
-        by_vertex = np.bincount(corners.ravel(), rough.repeat(3), len(points))
-        peaks = (by_vertex[corners] == by_vertex[corners].max(axis=1, keepdims=True)).astype(int)
-        tops = np.bincount(corners.ravel(), peaks.ravel(), len(points)) == np.bincount(
-            corners.ravel(), minlength=len(points)
-        )
-        spots += list(points[tops & (by_vertex > 0.1 * rough.max()) & (by_vertex > 30 * np.median(by_vertex))][:40])
-    _split(mesh, marked | _touching(mesh, spots))
-    for _ in range(1 + (mesh.dim == 2)):
-        if spots:
-            _split(mesh, _touching(mesh, spots))
+    def simplices() -> tuple[Any, Any]:
+        return np.array(mesh.ngmesh.Coordinates())[:, : mesh.dim], corners_of(mesh)
 
-
-def element_corners(mesh: Any) -> Any:
-    elements = mesh.ngmesh.Elements2D() if mesh.dim == 2 else mesh.ngmesh.Elements3D()
-    return elements.NumPy()["nodes"][:, : mesh.dim + 1] - 1
-
-
-def _touching(mesh: Any, spots: Sequence[Any]) -> Any:
-    """The elements whose bounding box holds one of these points."""
-    corners = np.array(mesh.ngmesh.Coordinates())[:, : mesh.dim][element_corners(mesh)]
-    low, high = corners.min(axis=1), corners.max(axis=1)
-    slack = 0.02 * (high - low).max(axis=1, keepdims=True)
-    marked = np.zeros(mesh.ne, bool)
-    for spot in spots:
-        marked |= ((low - slack <= spot) & (spot <= high + slack)).all(axis=1)
-    return marked
+    for marked in marking.passes(simplices, rough, spots):
+        mesh.SetRefinementFlags(marked.tolist())
+        mesh.Refine()

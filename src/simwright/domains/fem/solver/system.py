@@ -8,15 +8,12 @@ from typing import Any
 import ngsolve as ng
 import numpy as np
 
+from simwright.domains.fem.portable.physics import NotConverged, Physics
 from simwright.domains.fem.solver import operators
-from simwright.domains.fem.solver.part import Part, Physics
+from simwright.domains.fem.solver.part import Part
 
 _MOST_ITERATIONS = 40
 _ITERATE_FROM = 50_000  # unknowns, beyond which multigrid beats factorisation
-
-
-class NotConverged(ArithmeticError):
-    pass
 
 
 @dataclass(frozen=True)

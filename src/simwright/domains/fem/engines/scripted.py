@@ -1,0 +1,96 @@
+"""What engines share that run a written Python script, which leaves `results.json` and `solution.vtu`."""
+
+import ast
+import json
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from simwright.core.engine import Cost, Engine, Failure
+from simwright.core.errors import InputError, OutputError
+from simwright.core.findings import Check
+from simwright.domains.fem.problems.base import FiniteElementProblem
+
+_READ_BACK = Check(name="input_read_back", tolerance=0, statement="The script states the planned problem.")
+
+
+def stops(gentler: Callable[[Any], Mapping[str, Any]]) -> tuple[Failure, ...]:
+    """The ways in which a script says that it gave up. `gentler` are settings that may help Newton's method."""
+    return (
+        Failure(
+            "singular",
+            r"\*\*\* ERROR \*\*\*\nthe linear system is singular",
+            "The equations are singular: the problem has no unique solution.",
+        ),
+        Failure("newton", r"\*\*\* ERROR \*\*\*\n(.*Newton.*)", r"The solver stopped: \1.", gentler),
+        Failure("refused", r"\*\*\* ERROR \*\*\*\n(.*)", r"The solver stopped: \1"),
+    )
+
+
+class ScriptedEngine(Engine):
+    script: ClassVar[str]
+    """Its name tells the engines' folders apart."""
+
+    def script_arguments(self, name: str) -> tuple[str, ...] | None:
+        return (name,) if name.endswith(".py") else None
+
+    def cost(self, problem: FiniteElementProblem) -> Cost:
+        if problem.mesh_size is None:
+            return Cost(3e9 if problem.dimension == 3 else 1.5e9, 1)
+        body, size = problem.body, problem.scale.number("mesh size", problem.mesh_size, "m")
+        components = sum(
+            1 if unknown.kind == "scalar" else body.dimension for unknown in problem.model.unknowns.values()
+        )
+        unknowns = (
+            math.exp(min(body.dimension * math.log((problem.order or 2) / size), 600)) * 1.3 * body.volume * components
+        )
+        # The factors of a sparse matrix grow faster than the matrix in 3D.
+        memory = 3e8 + (2000 * unknowns if body.dimension < 3 else 250 * unknowns ** (4 / 3))
+        advice = (
+            f"It has about {unknowns:.2g} unknowns. Leave out the mesh size, and the mesh is refined only as far as"
+            " needed."
+        )
+        return Cost(memory, unknowns, advice, "mesh_size", ("leave it out",))
+
+    def attachments(self, problem: FiniteElementProblem) -> list[Path]:
+        return [Path(problem.geometry.file)] if problem.geometry.file else []
+
+    def find_input(self, path: Path) -> Path | None:
+        script = path / self.script if path.is_dir() else path
+        return script if script.name == self.script and script.is_file() else None
+
+    def recognise(self, native: Path) -> dict[str, Any]:
+        raise InputError(f"A script does not say what was planned. Run its plan instead, or the run.sh beside {native}")
+
+    def read(self, native: Path) -> Any:
+        from simwright.domains.fem.problems.analysis import Solution
+
+        folder = native.parent
+        try:
+            data = json.loads((folder / "results.json").read_bytes())
+            with (folder / "solution.vtu").open("rb") as fields:
+                fields.seek(-40, 2)
+                if b"</VTKFile>" not in fields.read():
+                    raise ValueError("solution.vtu is cut off")
+            data["levels"][data["reported"]]["outputs"].keys()
+            measured = data.get("balances", {}), data.get("unmet", 0.0), data.get("monitors", {})
+            return Solution(folder, data["levels"], data["reported"], *measured, data.get("shape_error", 0.0))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise OutputError(f"results.json or solution.vtu is missing or cut off ({error})") from None
+
+    def read_back(self, problem: FiniteElementProblem, native: Path) -> Check:
+        for name, text in self.write(problem).items():
+            try:  # JSON parses as Python too
+                found, planned = (
+                    ast.unparse(ast.parse(each)).splitlines() for each in ((native.parent / name).read_bytes(), text)
+                )
+            except (SyntaxError, ValueError, OSError):
+                return _READ_BACK.judge(1, f"{name} is missing, or is not Python.", "it was edited.")
+            if found != planned:
+                different = [line.strip() for line in found if line not in planned] or [
+                    f"not {line.strip()}" for line in planned if line not in found
+                ]
+                detail = f"{name} has: {''.join(different[:1])[:160]}."
+                return _READ_BACK.judge(max(len(different), 1), detail, "it was edited after planning.")
+        return _READ_BACK.judge(0, "It is the script that the plan gives.", "")
