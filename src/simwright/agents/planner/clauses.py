@@ -1,5 +1,6 @@
 """Lets a problem's own reader take its clauses, and asks about whatever that leaves which is not filler."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -11,6 +12,7 @@ from simwright.core.errors import Question
 from simwright.core.problem import Problem
 
 _MEANINGFUL = ("not", "instead", "off", "qualifier", "vary", "trend", "or", "pair", "also", "unknown")
+_COMPARING = re.compile(r"(?i)\b(both|compar(e|ed|ing|ison)|cross[- ]?check|against|versus|vs)\b")
 
 
 def read_clauses(
@@ -26,6 +28,8 @@ def read_clauses(
     tokens = tokenise(kind, rest)
     if engines := [engine for token in tokens for engine in token.get("engine")]:
         reading.values["engine"] = list(dict.fromkeys(engines))
+    if len(set(engines)) > 1:  # a sweep over engines is that comparison
+        tokens = tokenise(kind, _COMPARING.sub(lambda word: ";" * len(word[0]), rest))
     for stray, group in groupby(tokens, key=lambda token: _is_stray(token, earlier is not None)):
         if stray:
             run = list(group)

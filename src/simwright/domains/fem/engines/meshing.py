@@ -94,7 +94,8 @@ def hand_over(asked: dict[str, Any], target: Path) -> None:
     else:
         first, misfit = _first_mesh(body, max(_DEGREE, order or 0), asked["tolerance"] or 1e-3)
         meshes = [first]
-    about = {"meshes": len(meshes), "extent": body.extent, "axisymmetric": geometry.axisymmetric, "shape_error": misfit}
+    about: dict[str, Any] = {"meshes": len(meshes), "extent": body.extent, "shape_error": misfit}
+    about["axisymmetric"] = geometry.axisymmetric
     about["boundaries"] = {place: body.select(place) for place in asked["boundaries"]}
     about["regions"] = {name: body.select_regions(name) for name in asked["regions"]}
     arrays: dict[str, Any] = {f"{i}/{name}": array for i, mesh in enumerate(meshes) for name, array in mesh.items()}

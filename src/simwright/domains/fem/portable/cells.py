@@ -117,7 +117,7 @@ class Cells:
         for half, moved, kept in ((cells, a, b), (len(self) + np.arange(len(cells)), b, a)):
             corners[half, moved], within[half, moved], patches[half, kept] = middles, between, -1
         inherited = {"regions": self.regions[parents], "roots": self.roots[parents]}
-        return replace(self, corners=corners, patches=patches, within=within, **inherited)  # type: ignore[arg-type]
+        return replace(self, corners=corners, patches=patches, within=within, **inherited)
 
 
 def _edges(corners: Array) -> Array:

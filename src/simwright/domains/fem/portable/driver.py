@@ -118,7 +118,7 @@ class _Run:
                 part.mesh = part.mesh.split(np.ones(len(part.mesh), bool))
             elif split:
                 outputs = [(system.physics.outputs[name], self.readings[name]) for name in unmet if name != "field"]
-                spots = [out.point if isinstance(out, Value) else read.place for out, read in outputs]
+                spots: list[Any] = [out.point if isinstance(out, Value) else read.place for out, read in outputs]
                 rough, spots = audit.roughness(system), [*filter(None, spots), *jumps]
                 for marked in marking.passes(lambda: (part.mesh.vertices, part.mesh.corners), rough, spots):
                     part.mesh = part.mesh.split(marked)

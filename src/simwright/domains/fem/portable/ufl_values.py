@@ -62,7 +62,7 @@ def evaluate(expression: Any, terminal: Callable[[Any], Array]) -> Array:
             return _FUNCTIONS[kind](*(entry(each, component if each.ufl_shape else (), indices) for each in operands))
         if id(node) not in terminals:
             terminals[id(node)] = terminal(node)
-        return terminals[id(node)][:, :, *component]
+        return np.moveaxis(terminals[id(node)], (0, 1), (-2, -1))[component]
 
     shape = expression.ufl_shape
     parts = np.broadcast_arrays(np.zeros((1, 1)), *(entry(expression, each, {}) for each in np.ndindex(shape)))[1:]
