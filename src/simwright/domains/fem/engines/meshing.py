@@ -14,7 +14,7 @@ from simwright.domains.fem.problems.parts import Geometry
 from simwright.domains.fem.solver.body import Body, load_body
 from simwright.domains.fem.solver.fields import corners_of, places_in, position
 
-_DEGREE = 8  # of curved cells that the engine will refine by itself
+_DEGREE = {1: 1, 2: 12, 3: 8}  # of curved cells that the engine will refine by itself
 
 
 def _arrays(mesh: Any, degree: int, body: Body) -> dict[str, Array]:
@@ -43,12 +43,13 @@ def _arrays(mesh: Any, degree: int, body: Body) -> dict[str, Array]:
 
 
 def _misfits(mesh: Any, degree: int) -> Array:
-    """The share by which each cell's volume changes from two degrees lower, which bounds the error of its shape."""
-    volumes = []
-    for each in (degree - 2, degree):
+    """How far each facet's normal still turns at two degrees more. Stresses and fluxes are about that wrong."""
+    normals = []
+    for each in (degree + 2, degree):
         mesh.Curve(each)
-        volumes.append(np.array(ng.Integrate(ng.CF(1), mesh, order=2 * degree, element_wise=True)))
-    return np.asarray(abs(volumes[0] / volumes[1] - 1))
+        points = mesh.MapToAllElements(ng.IntegrationRule(ng.SEGM if mesh.dim == 2 else ng.TRIG, 2 * degree), ng.BND)
+        normals.append(ng.specialcf.normal(mesh.dim)(points).reshape(mesh.GetNE(ng.BND), -1, mesh.dim))
+    return np.sqrt(((normals[0] - normals[1]) ** 2).sum(axis=2).mean(axis=1))
 
 
 def _meshed(body: Body, size: float) -> Any:
@@ -63,10 +64,13 @@ def _first_mesh(body: Body, degree: int, tolerance: float) -> tuple[dict[str, Ar
     mesh, misfit = _meshed(body, body.usual_size), 0.0
     for attempt in range(4 if body.own_size is None and body.dimension > 1 else 0):
         misfits = _misfits(mesh, degree)
-        misfit = float(misfits[misfits > 1e-13].mean()) if misfits.max() > 1e-13 else 0.0
-        if misfit < tolerance / 5 or attempt == 3 or mesh.ne > 3000:
+        # In 3D the few facets at a pole or a seam never settle, so the curved ones count together.
+        curved = misfits[misfits >= 1e-6 * misfits.max()]
+        misfit = float(2 * curved.max() if body.dimension == 2 else curved.mean())
+        if misfit < tolerance / 3 or attempt == 3 or mesh.ne > 3000:
             break
-        mesh.SetRefinementFlags((misfits > tolerance / 5).tolist())
+        rough = [v.nr for e in mesh.Elements(ng.BND) if misfits[e.nr] > tolerance / 6 for v in e.vertices]
+        mesh.SetRefinementFlags((np.isin(corners_of(mesh), rough).sum(axis=1) >= body.dimension).tolist())
         mesh.Refine()
     return _arrays(mesh, degree, body), misfit
 
@@ -92,7 +96,7 @@ def hand_over(asked: dict[str, Any], target: Path) -> None:
     if asked["mesh_size"]:
         meshes = _fixed_meshes(body, asked["mesh_size"], order or 2, asked["estimate"])
     else:
-        first, misfit = _first_mesh(body, max(_DEGREE, order or 0), asked["tolerance"] or 1e-3)
+        first, misfit = _first_mesh(body, max(_DEGREE[body.dimension], order or 0), asked["tolerance"] or 1e-3)
         meshes = [first]
     about: dict[str, Any] = {"meshes": len(meshes), "extent": body.extent, "shape_error": misfit}
     about["axisymmetric"] = geometry.axisymmetric

@@ -56,11 +56,10 @@ class Cells:
             points[some] = lagrange(self.degree, weights @ self.within[some]) @ self.shapes[self.roots[some]]
         return points
 
-    def nodes(self, weights: Array, degree: int) -> tuple[Array, Array]:
-        """Those points of a lattice with so many divisions, each once, and every cell's numbers for them."""
-        if degree == 1:
+    def nodes(self, weights: Array, shares: Array) -> tuple[Array, Array]:
+        """These points, each once, and every cell's numbers for them. `shares` are their whole lattice coordinates."""
+        if (degree := shares.max()) == 1:
             return self.vertices, self.corners[:, weights.argmax(axis=1)]
-        shares = np.rint(degree * weights).astype(int)
         keys = np.sort(np.where(shares, self.corners[:, None] * (degree + 1) + shares, 0), axis=2)
         _, first, numbers = np.unique(keys.reshape(-1, keys.shape[2]), True, True, axis=0)
         return self.positions(weights).reshape(-1, self.dimension)[first], numbers.reshape(len(self), -1)

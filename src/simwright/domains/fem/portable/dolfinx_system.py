@@ -67,8 +67,10 @@ class DolfinxSystem(System):
         part, cells = equations.part, equations.part.mesh
         self.comm, self.curve_order = part.comm, min(order, cells.degree) if len(cells.shapes) else 1
         kind, dimension = ("interval", "triangle", "tetrahedron")[cells.dimension - 1], cells.dimension
-        shape = basix.ufl.element("P", kind, self.curve_order, basix.LagrangeVariant.equispaced, shape=(dimension,))
-        self.nodes, self.cell_nodes = cells.nodes(barycentric(shape.basix_element.points), self.curve_order)
+        shape = basix.ufl.element("P", kind, self.curve_order, basix.LagrangeVariant.gll_warped, shape=(dimension,))
+        lattice = basix.ufl.element("P", kind, self.curve_order, basix.LagrangeVariant.equispaced).basix_element.points
+        shares = np.rint(self.curve_order * barycentric(lattice)).astype(int)
+        self.nodes, self.cell_nodes = cells.nodes(barycentric(shape.basix_element.points), shares)
         first, last = (self.comm.rank + np.arange(2)) / self.comm.size
         some_cells, some_nodes = (
             a[round(first * len(a)) : round(last * len(a))] for a in (self.cell_nodes, self.nodes)

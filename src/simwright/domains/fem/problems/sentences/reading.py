@@ -104,6 +104,7 @@ def _finish(request: Request, was_transient: bool = False) -> None:
     if request.take(r"steady(?:[ -]state)?|stationary") and transient:
         request.ask("duration", "A steady state has no duration. Which of the two do you want?")
     request.take(rf"{_ALWAYS}|{_GIVEN.get(request.kind, '(?!)')}")
+    request.take(r"both(?= (?:ngsolve|fenics|dolfinx))")
     for match in request.take(_WEIGHTY):
         around = request.text[max(0, match.start() - 15) : match.end() + 15]
         text = f"I cannot place '{match[0]}' in '…{around}…'. Should I run the rest without it?"
