@@ -50,10 +50,16 @@ class Part(MeshedPart):
     def by_region(self, values: Mapping[str, Any]) -> Any:
         """A later entry lies over an earlier one."""
         chosen = {index: value for name, value in values.items() for index in self.regions(name)}
-        _, result = chosen.popitem()
-        for index, value in chosen.items():
-            result = ufl.conditional(ufl.eq(self.current.region, index), value, result)
-        return result
+
+        def confined(index: int, value: Any) -> Any:
+            inside = ufl.eq(self.current.region, index)
+            # The form compiler fails on a trial function inside a conditional.
+            if ufl.algorithms.extract_coefficients(value):
+                return ufl.conditional(inside, 1.0, 0.0) * value
+            return ufl.conditional(inside, value, ufl.zero(*value.ufl_shape))
+
+        first, *others = (confined(index, ufl.as_ufl(value)) for index, value in chosen.items())
+        return sum(others, first)
 
     def area(self, at: Place) -> Any:
         area = self.current.integrate(self.boundary(at), lambda _: [1], 12)[0]

@@ -73,7 +73,9 @@ def grad3(vector: Any) -> Any:
     slopes, radius = grad(vector), setting.x[0]
     if len(setting.x) == 3:
         return slopes
-    hoop = ufl.conditional(ufl.gt(radius, 1e-12), vector[0] / radius, slopes[0, 0]) if setting.axisymmetric else 0
+    # The form compiler fails on a test function inside a conditional.
+    away = step(radius - 1e-12)
+    hoop = away * vector[0] / max(radius, 1e-12) + (1 - away) * slopes[0, 0] if setting.axisymmetric else 0
     return vec([[slopes[0, 0], slopes[0, 1], 0], [slopes[1, 0], slopes[1, 1], 0], [0, 0, hoop]])
 
 
