@@ -10,6 +10,8 @@ import pytest
 import scripted_model
 
 import simwright
+from simwright.agents import briefing
+from simwright.agents.models import planning
 from simwright.agents.models.client import Objection
 from simwright.agents.models.explaining import check_text
 
@@ -101,6 +103,22 @@ def test_a_wrong_plan_is_sent_back_and_never_run(model, changes, objection):
 def test_the_audit_uses_what_the_offline_planner_understood(sentence, problem, objection):
     plan = simwright.Plan(request=sentence, steps=[{"name": "a", "problem": {"kind": "grain_growth", **problem}}])
     with pytest.raises(simwright.InputError, match=objection):
+        simwright.plan(plan, audit=True)
+
+
+def test_a_quantity_may_be_declared_to_enter_otherwise_or_not_at_all():
+    problem = {
+        "kind": "stokes",
+        "geometry": {"unit": "mm", "shape": "rectangle", "size": [40, 4]},
+        "viscosity": "200 mPa*s",
+    }
+    problem["conditions"] = [{"at": "top", "velocity": ["1 m/s", "0 m/s"]}]
+    request = "Oil of 0.2 Pa s and 900 kg/m³ in a 40 by 4 mm gap, whose lid moves 2 m in 2 s"
+    derived = {"2 m in 2 s": "1 m/s", "900 kg/m³": "not needed: it creeps"}
+    plan = simwright.Plan(request=request, steps=[{"name": "a", "problem": problem, "derived": derived}])
+    assert "to leave out 900 kg/m³" in simwright.plan(plan, audit=True).steps[0].notes[-1]
+    plan.steps[0].derived["2 m in 2 s"] = "3 m/s"
+    with pytest.raises(simwright.InputError, match="none of those numbers"):
         simwright.plan(plan, audit=True)
 
 
@@ -244,3 +262,15 @@ def test_a_real_weak_model_gets_no_wrong_plan_through(weak_model, site, provider
     campaign = simwright.run(WALL, planner="model")
     assert (campaign.status in ("question", "failed"), campaign.runs) == (True, [])
     assert events(campaign, "replied")[0].data["input_tokens"] > 100
+
+
+def test_a_real_weak_models_plan_is_stopped(weak_model, site, monkeypatch):
+    """It is told the kind of problem and a short brief, or it would not get as far as a plan."""
+    monkeypatch.setattr(planning, "_route", lambda *_: ["grain_growth"])
+    monkeypatch.setattr(briefing, "describe", lambda _: 'Example: {"steps": [{"problem": {"kind": "grain_growth"}}]}')
+    site(
+        f"[model]\nname = 'small'\nbase_url = '{weak_model}/v1'\napi_key = '{llama.API_KEY}'\n"
+        "output = 'native'\nmax_reply_tokens = 80\nmax_requests = 2"
+    )
+    campaign = simwright.run("Grain growth of 23 grains at 617 K for 2.5 µs in a 0.9 µm box", planner="model")
+    assert (campaign.status, campaign.runs) == ("question", [])

@@ -270,3 +270,22 @@ def test_files(shared):
         source: 1e6 W/m^3, conditions: [{{at: all, convection: 100 W/m^2/K, ambient: 300 K}}],
         outputs: [{{flux: heat, at: all}}], tolerance: 0.01""")
     assert screw["heat"].value == pytest.approx(3.78827, rel=0.01)
+
+
+@pytest.mark.parametrize(("duration", "tolerance"), [(1, 1e-3), (0.5, 1e-2)])
+def test_the_error_of_a_decay_covers_its_time_steps(duration, tolerance):
+    problem = {
+        "kind": "pde",
+        "geometry": {"shape": "rectangle", "size": [1, 1]},
+        "equations": {"u": "dt(u) = laplace(u)"},
+        "initial": {"u": "sin(pi x)"},
+    }
+    problem |= {
+        "conditions": [{"at": ["left", "right"], "value": 0}],
+        "outputs": [{"name": "middle", "value": "u", "at": [0.5, 0.5]}],
+    }
+    plan = simwright.Plan(
+        steps=[{"name": "decay", "problem": problem | {"duration": duration, "tolerance": tolerance}}]
+    )
+    found = simwright.run(plan).steps[0].results["middle"]
+    assert abs(found.value - math.exp(-(math.pi**2) * duration)) < 2 * found.error

@@ -12,11 +12,11 @@ from simwright.core.findings import Result
 ROOM = 7000
 
 
-def _results(results: Mapping[str, Result], first: list[str], most: int) -> dict[str, Any]:
+def _results(results: Mapping[str, Result], first: list[str], most: int, explained: bool = False) -> dict[str, Any]:
     def short(result: Result) -> Any:
         if isinstance(result.value, list) and len(result.value) > 12:
             return f"a list of {len(result.value)}"
-        return result.model_dump(exclude={"note"}, exclude_defaults=True)
+        return result.model_dump(exclude=None if most >= 24 and explained else {"note"}, exclude_defaults=True)
 
     return {name: short(results[name]) for name in sorted(results, key=lambda name: name not in first)[:most]}
 
@@ -31,7 +31,7 @@ def _step(step: StepRecord, most: int) -> dict[str, Any]:
             "name": step.name,
             "verdict": step.verdict,
             "basis": step.basis[: 60 * most],
-            "results": _results(step.results, step.headline, most),
+            "results": _results(step.results, step.headline, most, explained=True),
             "assumed": "; ".join(f"{name} {entry.value}"[:80] for name, entry in step.assumed.items())[: 40 * most],
             "notes": [note[:400] for note in step.notes[: most // 2]],
         }

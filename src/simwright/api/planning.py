@@ -64,7 +64,8 @@ def plan(
         if faults:
             raise InputError(
                 f"The plan does not fit the request. {' '.join(faults)} Correct the plan. A quantity that enters only"
-                ' through another goes in `derived`, such as {"Re = 100": "viscosity 0.01"}.'
+                ' through another goes in `derived`, such as {"Re = 100": "viscosity 0.01"}, and one with no'
+                ' effect as {"900 kg/m^3": "not needed: why"}.'
             )
         settled.steps[0].notes += briefing.chosen_note(chosen)
     if write is not None:

@@ -85,6 +85,8 @@ class Failure:
 
 class Engine(ABC):
     name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    """Other names that people use for it."""
     solves: ClassVar[tuple[str, ...]]
     failures: ClassVar[tuple[Failure, ...]] = ()
     package: ClassVar[Package | None] = None

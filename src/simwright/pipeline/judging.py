@@ -110,7 +110,7 @@ class Driver:
                     dict.fromkeys(
                         [
                             *step.notes,
-                            *(f"{k} enters as {v}." for k, v in step.derived.items()),
+                            *(f"The request's {k}: {v}." for k, v in step.derived.items()),
                             *step.implied,
                             *(note for point in points for note in point.findings.notes),
                         ]

@@ -16,8 +16,8 @@ class Call(BaseModel):
 
 
 class Describe(Call):
-    """With `kind`: its fields, conventions and an example; read this before writing a `problem`. Without: the version,
-    the kinds of problem, and the engines."""
+    """With `kind` (such as heat, elasticity, stokes, pde, script): its fields, conventions and an example; read this
+    before writing a `problem`. Without: the version, the kinds of problem, and the engines."""
 
     kind: str | None = None
     page: Page = 1

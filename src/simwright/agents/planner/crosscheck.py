@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from simwright.toolkit.formulas import split_unit
 from simwright.toolkit.substances import symbol_of
 
 _NUMBER = re.compile(rf"(?<![\w.]){units.NUMBER}")
+NOT_NEEDED = "not needed"
 _LARGEST_SCRIPT = 200_000
 
 
@@ -51,6 +52,10 @@ def _stated(request: str, kind: type[Problem]) -> list[_Stated]:
         amount, before, after = token.amount, text[: token.start], text[token.end :]
         unit = "%" if re.match(r"\s*(%|per ?cent)", after) else amount.unit
         following = unit or following
+        # "Pa s" and "N m" are one unit, and "2 m s" would hardly be anything else.
+        if unit and (more := re.match(r" (s|m|K)(?![\w'’])", after)):
+            unit = f"{unit}*{more[1]}"
+            amount = replace(amount, units=(unit,) * len(amount.units))
         # "one end", "3D", "316L", "x^2", "Schäfer (1996)" and "u = 0" are no quantities to look for.
         is_name = re.match(r"[A-Za-z]|-[Dd]\b|-dimension", after) or re.search(r"(\^|\*\*|[A-Za-z]-?)$", before)
         is_year = not unit and re.fullmatch(r"(19|20)\d\d", token.text) and after.startswith(")")
@@ -156,7 +161,9 @@ def crosscheck(request: str, plan: Plan, context: str = "") -> tuple[list[str], 
     stated, planned = _stated(request, kind), [number for step in plan.steps for number in _planned(step)]
     faults, explained = [], {key: text for step in plan.steps for key, text in step.derived.items()}
     for key, text in explained.items():
-        if any(_close(float(number), each.value) for number in _NUMBER.findall(text) for each in planned):
+        if text.lower().startswith(NOT_NEEDED) or any(
+            _close(float(number), each.value) for number in _NUMBER.findall(text) for each in planned
+        ):
             stated = [each for each in stated if each.value not in [other.value for other in _stated(key, kind)]]
         else:
             faults.append(f"`derived` says that {key} enters as '{text}', but none of those numbers is in the plan.")
@@ -171,4 +178,5 @@ def crosscheck(request: str, plan: Plan, context: str = "") -> tuple[list[str], 
         if each.unit and each.value and not each.where.startswith(("assumed", "vary", "memory"))
         and not any(_matches(s, each, halves) for s in given)
     ]  # fmt: skip
+    chosen += [f"to leave out {key}" for key, text in explained.items() if text.lower().startswith(NOT_NEEDED)]
     return faults, list(dict.fromkeys(chosen))

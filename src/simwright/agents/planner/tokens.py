@@ -67,7 +67,7 @@ def _entries(kind: type[Problem]) -> Iterator[tuple[str, str, Any]]:
         for meaning, phrases in table.items():
             yield phrases, role, meaning
     for engine in registry.engines():
-        for name in (engine.name, *getattr(engine, "aliases", ())):
+        for name in (engine.name, *engine.aliases):
             yield f"{name}( engine| solver)?", "engine", engine.name
     for name in kind.model_fields:
         words = kind.mark(name, Words) or Words()

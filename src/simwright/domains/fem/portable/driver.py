@@ -16,7 +16,6 @@ from .simplex import Array
 from .system import Equations, System
 
 HIGHEST_ORDER = {1: 8, 2: 8, 3: 5}  # beyond it, element matrices by quadrature cost more than a finer mesh
-_DOUBLE_UP_TO = 7  # a power of two of time steps
 
 
 @dataclass
@@ -73,9 +72,7 @@ class _Run:
                 records[now] = {name: out.output.read(system) for name, out in tracked.items()}
 
         self.step_tolerance = levels.step_tolerance(self.done, self.step_tolerance, self.goal)
-        fewest = max(4 if tracked else 2, math.ceil(math.log2(self.settings.fewest_steps)))
-        if self.done:  # Levels that took the same steps would hide the error of those.
-            fewest = max(fewest, min(math.ceil(math.log2(1.5 * self.done[-1]["steps"])), _DOUBLE_UP_TO))
+        fewest = levels.fewest_steps(self.done, self.settings, bool(tracked))
         steps = stepping.march(system, end, self.step_tolerance if self.settings.estimate else 1e-8, fewest, observe)
         for name, out in tracked.items():
             self.readings[name] = out.reduce(np.array(list(records)), [each[name] for each in records.values()])

@@ -1,5 +1,6 @@
 """The sequence of ever better solutions: its settings, its limits, and when it may stop. For every engine."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ FIRST_ORDER = {1: 3, 2: 2, 3: 2}
 MOST_UNKNOWNS = {1: 20_000, 2: 200_000, 3: 150_000}
 MOST_LEVELS = 14
 MOST_SECONDS = 120  # after which no further level is begun
+_DOUBLE_UP_TO = 7  # a power of two of time steps
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ def stalls(levels: Sequence[Level], errors: Mapping[str, float], tolerance: floa
     histories = [[level["outputs"][name]["value"] for level in levels] for name in unmet]
     field = slow([level["field_change"] for level in levels[1:]])
     return any(slow(estimates.changes_of(values, 1)) for values in histories) or (field and "field" in errors)
+
+
+def fewest_steps(levels: Sequence[Level], settings: Settings, tracked: bool) -> int:
+    """As a power of two. Levels that took the same steps would hide the error of those, so each takes more."""
+    fewest = max(4 if tracked else 2, math.ceil(math.log2(settings.fewest_steps)))
+    return max(fewest, min(math.ceil(math.log2(1.5 * levels[-1]["steps"])), _DOUBLE_UP_TO)) if levels else fewest
 
 
 def step_tolerance(levels: Sequence[Level], before: float, goal: float) -> float:

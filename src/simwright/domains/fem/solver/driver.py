@@ -20,6 +20,7 @@ from simwright.domains.fem.portable.levels import (
     MOST_SECONDS,
     MOST_UNKNOWNS,
     Settings,
+    fewest_steps,
     open_errors,
     stalls,
     step_tolerance,
@@ -137,7 +138,7 @@ class _Run:
 
         self.step_tolerance = step_tolerance(self.levels, self.step_tolerance, self.settings.tolerance or 1e-3)
         local = self.step_tolerance if self.settings.estimate else 1e-8
-        fewest = max(4 if tracked else 2, math.ceil(math.log2(self.settings.fewest_steps)))
+        fewest = fewest_steps(self.levels, self.settings, bool(tracked))
         steps = marching.march(system, float(self.settings.duration or 0), local, fewest, observe, self.journal)
         self.readings = {
             name: out.reduce(np.array(times), [Reading(**each) for each in records[name]])
