@@ -58,7 +58,7 @@ class Inputs:
     @classmethod
     def of(cls, job: Job) -> Self:
         if job.native:
-            return cls(job, {}, [job.native])
+            return cls(job, {}, [job.native, *job.engine.companions(job.native)])
         return cls(job, job.engine.write(job.setup.problem), job.engine.attachments(job.setup.problem))
 
     def paths(self, folder: Path) -> list[Path]:

@@ -50,11 +50,15 @@ class Package:
     probe: tuple[str, ...]
     """Arguments with which the program does a small piece of real work in an empty folder, and prints its version."""
     version: str
-    """A regular expression whose group finds that version."""
+    """A regular expression whose group finds that version. Without a group, it only shows that the work was done."""
     conda: tuple[str, ...] = ()
     pypi: tuple[str, ...] = ()
     """With neither, only the person's own build can be used."""
     size: str = ""
+    probe_files: tuple[tuple[str, str], ...] = ()
+    """Names and texts, put in the probe's folder first."""
+    unrelocated: tuple[str, ...] = ()
+    """Files of conda packages that break when the paths in them are rewritten, and so are copied as they are."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +130,10 @@ class Engine(ABC):
 
     def attachments(self, problem: Any) -> list[Path]:
         """The person's files that the input reads, to be copied beside it."""
+        return []
+
+    def companions(self, native: Path) -> list[Path]:
+        """The other files of a person's own input, to be copied beside its main one."""
         return []
 
     @abstractmethod

@@ -105,9 +105,11 @@ def activation(prefix: Path) -> tuple[str, ...]:
     return f"prefix={shlex.quote(str(prefix))}", _ACTIVATE
 
 
-def run_shell(script: str, seconds: float | None = None) -> str:
+def run_shell(script: str, seconds: float | None = None, files: Sequence[tuple[str, str]] = ()) -> str:
     """Its output. Raises ProbeFailed with the last line of it."""
     with tempfile.TemporaryDirectory() as folder:
+        for name, text in files:
+            Path(folder, name).write_text(text, encoding="utf-8")
         try:
             done = subprocess.run(
                 ["bash", "-c", script], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
@@ -122,10 +124,11 @@ def run_shell(script: str, seconds: float | None = None) -> str:
 
 def probe(build: Build, package: Package) -> str:
     """Make the program do real work, and return its version."""
-    found = re.search(package.version, run_shell(build.shell(Program(package.probe)), PROBE_SECONDS))
+    output = run_shell(build.shell(Program(package.probe)), PROBE_SECONDS, package.probe_files)
+    found = re.search(package.version, output)
     if not found:
         raise ProbeFailed("it did not print its version")
-    return found[1]
+    return found[1] if found.re.groups else "unknown"
 
 
 @cache

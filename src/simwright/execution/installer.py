@@ -66,6 +66,15 @@ async def _from_conda(specs: Sequence[str], prefix: Path, progress: Progress) ->
     await rattler.install(records, prefix, show_progress=False, reporter=reporter, config=config)
 
 
+def _restore(files: Sequence[str], prefix: Path) -> None:
+    """Put these back as their packages have them."""
+    for path in prefix.glob("conda-meta/*.json") if files else ():
+        record = json.loads(path.read_bytes())
+        for name in set(files) & set(record["files"]):
+            (prefix / name).unlink()
+            shutil.copy(Path(record["extracted_package_dir"], name), prefix / name)
+
+
 def tidy(name: str) -> None:
     """Remove what an installation that was killed has left, unless another is under way."""
     if any(engines_folder().glob(f".{name}.build-*")):
@@ -95,6 +104,7 @@ def install(engine: Engine, progress: Progress) -> None:
         build = Build("installed", program=package.program, setup=activation(prefix))
         try:
             asyncio.run(_from_conda(package.conda or _PYTHON, prefix, progress))
+            _restore(package.unrelocated, prefix)
             if package.pypi:
                 progress("Installing packages from PyPI", None)
                 run_shell("\n".join([*build.setup, f'"$prefix/bin/python" -m pip install {shlex.join(package.pypi)}']))

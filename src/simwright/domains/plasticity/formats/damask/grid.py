@@ -5,6 +5,7 @@ import math
 import re
 import zlib
 from pathlib import Path
+from typing import Literal
 from xml.etree import ElementTree
 
 import numpy as np
@@ -18,7 +19,8 @@ Size = tuple[float, float, float]
 
 
 def _values(root: ElementTree.Element, array: ElementTree.Element, count: int) -> NDArray[np.generic]:
-    text, order = array.text or "", ">" if root.get("byte_order") == "BigEndian" else "<"
+    text = array.text or ""
+    order: Literal["<", ">"] = ">" if root.get("byte_order") == "BigEndian" else "<"
     if array.get("format") == "ascii":
         return np.array(text.split(), float)
     if array.get("format") != "binary" or root.get("compressor", "vtkZLibDataCompressor") != "vtkZLibDataCompressor":

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,20 +69,13 @@ def _crystal(deck: Deck) -> Crystal:
             " hcp crystal (with x along a1 and z along c)."
         )
     lattice, families, c_over_a = found
-    crystal = Crystal(
-        lattice,
-        np.array([deck.numbers(f"Elastic Stiffness row {row}", 6) for row in range(1, 7)]),
-        directions,
-        normals,
-        families,
-        *(per_system(key) for key in PER_SYSTEM.values()),  # type: ignore[arg-type]
-        table(deck.file(_LATENT), count, count),
-        "prisms",
-        *_flow_rule(deck, count),
-        twins=twins,
-        **{field: deck.number(key) for field, key in TWINNING.items() if twins},
-        c_over_a=deck.positive(NOTE + "c_over_a") if NOTE + "c_over_a" in deck else c_over_a,
-    )
+    fields: dict[str, Any] = {field: per_system(key) for field, key in PER_SYSTEM.items()}
+    fields |= {field: deck.number(key) for field, key in TWINNING.items() if twins}
+    fields["exponent"], fields["reference_rate"] = _flow_rule(deck, count)
+    fields["latent"] = table(deck.file(_LATENT), count, count)
+    fields["c_over_a"] = deck.positive(NOTE + "c_over_a") if NOTE + "c_over_a" in deck else c_over_a
+    stiffness = np.array([deck.numbers(f"Elastic Stiffness row {row}", 6) for row in range(1, 7)])
+    crystal = Crystal(lattice, stiffness, directions, normals, families, law="prisms", twins=twins, **fields)
     keys = PER_SYSTEM | TWINNING | {"stiffness": "Elastic Stiffness row 1", "directions": "Slip Directions File"}
     validity.check_crystal(crystal, lambda field: deck.place((keys | {"latent": _LATENT}).get(field, _CONSTANTS)))
     return crystal

@@ -1,0 +1,56 @@
+"""The embedded engine as a program: `python -m simwright.domains.plasticity.engines.program INPUT [--estimate]`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from simwright.core.refusals import InputError
+from simwright.domains.plasticity import solver
+from simwright.domains.plasticity.case import Case, Solution
+from simwright.domains.plasticity.formats import read_case, results
+from simwright.domains.plasticity.solver.marching import with_longer_steps
+
+
+def solved(
+    case: Case, estimate: bool, threads: int = 1, progress: Callable[[float], None] = lambda _: None
+) -> Solution:
+    share = 2 / 3 if estimate else 1
+    solution = solver.solve(case, threads, lambda done: progress(share * done))
+    if estimate:
+        solution.coarser = solver.solve(with_longer_steps(case), threads, lambda done: progress(share + done / 3))
+    return solution
+
+
+def _run(native: Path, estimate: bool) -> None:
+    case, shown = read_case(native), -1
+
+    def progress(done: float) -> None:
+        nonlocal shown
+        if (percent := int(done * 100 + 1e-6)) > shown:
+            print(f"Solving ({(shown := percent)}%)", flush=True)
+
+    print(f"Model {case.model}, {len(case.microstructure.weights)} grains")
+    results.clear(native)
+    threads = int(os.environ.get("SIMWRIGHT_THREADS") or os.cpu_count() or 1)
+    results.write_solution(native, case, solved(case, estimate, threads, progress))
+    print("Finished")
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(description="Run a PRISMS-Plasticity deck, or DAMASK's input.")
+    parser.add_argument("input", type=Path)
+    parser.add_argument("--estimate", action="store_true", help="solve again with steps twice as long")
+    options = parser.parse_args(arguments)
+    try:
+        _run(options.input, options.estimate)
+    except (InputError, ArithmeticError, OSError, MemoryError) as error:
+        title = "NOT CONVERGED" if isinstance(error, ArithmeticError) else "ERROR"
+        print(f"*** {title} ***\n{str(error) or 'out of memory'}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
