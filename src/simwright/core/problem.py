@@ -74,6 +74,8 @@ class Misfit:
     """Of the squared differences."""
     noise: float | None = None
     """The standard uncertainty of one measured value, where the data state it."""
+    error: float = 0.0
+    """The numerical error of one computed value, where it is known."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,11 @@ class Problem(BaseModel):
     def engine_for(cls, engine: Engine) -> Engine | None:
         """What solves this problem under that engine's name, if anything."""
         return engine if cls.kind in engine.solves else None
+
+    @classmethod
+    def changed(cls, stated: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The written values at one point of a study. A problem may let a study vary a part of a field."""
+        return {**stated, **changes}
 
     def derive(self, stated: set[str]) -> Iterator[tuple[str, Assumption]]:
         """Values for fields that were not stated, where the plain default will not do. Only the first is applied

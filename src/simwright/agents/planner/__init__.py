@@ -47,9 +47,10 @@ def _named(text: str) -> list[type[Problem]]:
     return [kind for kind in registry.problems().values() if mentions(kind.vocabulary.names, text)]
 
 
-def _chosen(text: str) -> list[type[Problem]]:
+def _chosen(text: str, firmly: bool = False) -> list[type[Problem]]:
     kinds = registry.problems().values()
-    choices = {reader.choose(text) for reader in {kind.vocabulary.reader for kind in kinds} if reader}
+    readers = {kind.vocabulary.reader for kind in kinds}
+    choices = {reader.choose(text) for reader in readers if reader and (reader.outranks_hints or not firmly)}
     return [kind for kind in kinds if kind.kind in choices]
 
 
@@ -63,6 +64,7 @@ def _meant(text: str) -> list[type[Problem]]:
     kinds = [kind for kind in registry.problems().values() if kind.vocabulary.hints]
     return (
         _named(text)
+        or _chosen(text, firmly=True)
         or [kind for kind in kinds if mentions(kind.vocabulary.hints, text)]
         or _chosen(text)
         or list(filter(takes_most, kinds))
@@ -113,7 +115,8 @@ def read(request: str, earlier: Plan | None = None, files: Sequence[str] = ()) -
         return draft
     kinds = _meant(text)
     if len(kinds) != 1:
-        options = [kind.kind.replace("_", " ") for kind in kinds or registry.problems().values()]
+        spoken = [kind for kind in registry.problems().values() if kind.vocabulary.names or kind.vocabulary.reader]
+        options = [kind.kind.replace("_", " ") for kind in kinds or spoken]
         text_ = f"I cannot tell which problem this is. I can simulate: {', '.join(options)}. Which do you want?"
         return Draft(request=text, files=list(files), open=[Question(field="kind", text=text_, options=options)])
     return _start(kinds[0], text, files)
