@@ -35,6 +35,7 @@ _UNIT = (
     r"%|-|pct|percent|[kmg]?pa|[kmg]?n/[mc]?m\^?[2²]|[km]?w/m\^?[2²]|[kp]si|bar|[mµμun]?m/m?m|in/in|(?-i:k?N|K|C|k?W)"
     r"|[mµμun]?s|sec|(?-i:h)|[mcµμun]?m|°[cf]|deg ?[cf]|hz|microstrain|[µμu]ε"
 )
+_WITH_UNIT = re.compile(rf"(?i)[-+]?[\d.,]{{1,30}}(?! ?%) (?:{_UNIT})")
 _BRACKETED = re.compile(r"(.*?)[\s_,/]*(?:\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)|\{([^{}]*)\})")
 _SUFFIXED = re.compile(rf"(?i)(.+?)(?:\s+in\s+|\s*[_/,]\s*|\s+|(?=%))({_UNIT}|(?<=[/ ])min)")
 _QUALIFIER = re.compile(r"(?i)true|eng\.?|engineering|nominal|log\.?|plastic|total|axial|measured|exp\.?|[xyz]{1,2}")
@@ -145,6 +146,9 @@ def _table(rows: list[_Row], separator: str) -> Table:
     rows = [row for row in rows if any(row[1])]
     if any(len(cells) > MOST_COLUMNS and any(cells[MOST_COLUMNS:]) for _, cells in rows):
         raise InputError(f"it has more than {MOST_COLUMNS} columns. Each quantity must run down a column")
+    for line, cells in rows[-1:]:  # such a column would pass for text, and be lost
+        if (cell := next(filter(_WITH_UNIT.fullmatch, cells), "")) and _numeric(cells):
+            raise InputError(f"line {line} has '{cell}'. Put units in the header, and only numbers below it")
     patterns = [() if _COMMENT.match(cells[0]) else _numeric(cells) for _, cells in rows]
     counts = Counter(pattern for pattern in patterns if len(pattern) > 1)
     if not counts:
@@ -245,7 +249,8 @@ def _header(
     for i in kept if names or units else ():
         name, unit = _name_and_unit(_cell(names, i))
         below = _cell(units, i)
-        unit = (below[1:-1] if below[:1] in ("(", "[", "{") else below).strip() or unit
+        below = (below[1:-1] if below[:1] in ("(", "[", "{") else below).strip()
+        unit = unit if below in ("", "-") else below
         headings[i] = name, _SAME_UNIT.get(unit if unit == "mPa" else unit.lower(), unit)
     return "\n".join(" ".join(filter(None, cells)) for cells in lines), headings
 

@@ -30,6 +30,7 @@ def history(record: Record) -> Figure:
     chart.set_yscale("log")
     chart.yaxis.set_major_formatter("{x:g}")
     chart.yaxis.set_minor_formatter("{x:g}" if max(scores) < 12 * min(scores) else "")
+    chart.tick_params(which="minor", color=FAINT, labelcolor=INK, labelsize=9)
     legend(chart)
     chart.get_legend().set(loc="upper left", bbox_to_anchor=(1, 1))
     caption = "The misfit of each trial. Those on grey came after the search, to find what else fits as well."

@@ -157,9 +157,17 @@ def _candidate(trials: Trials, best: Trial, level: float) -> Candidate:
     return Candidate(best, np.column_stack([np.minimum(low, near.min(0)), np.maximum(high, near.max(0))]))
 
 
+def _cover(trials: Trials, branch: Branch, seed: int) -> list[Trial]:
+    """A trial at each point of the branch's design, or one that the search has left close to it."""
+    points, known = design(branch, seed), trials.of(branch)
+    near = [next((t for t in known if np.abs(t.shares - point).max(initial=0) < 0.06), None) for point in points]
+    found = trials.at(branch, [point if t is None else t.shares for point, t in zip(points, near, strict=True)])
+    return [trial for trial in found if not trial.failed]
+
+
 def _look_elsewhere(trials: Trials, branch: Branch, seed: int, restarts: int) -> None:
     """Descend from other parts of a branch, since a second valley would make any interval a lie."""
-    covering = [trial for trial in trials.at(branch, design(branch, seed)) if not trial.failed]
+    covering = _cover(trials, branch, seed)
     if not (covering and branch.parameters):
         return
     valleys = [trials.of(branch)[0]]
@@ -203,7 +211,7 @@ def assess(
     space, leader = trials.space, trials.of()[0]
     for branch in space.branches:
         if branch is not leader.branch:
-            trials.at(branch, design(branch, seed))
+            _cover(trials, branch, seed)
             for start in trials.of(branch)[:1]:
                 descend(trials, start, 4 if trials.is_noisy else 30)
         if restarts:
