@@ -211,7 +211,7 @@ class Problem(BaseModel):
         field = str(info.field_name)
         if value is None:
             return None
-        if isinstance(value, bool) and cls.model_fields[field].annotation is not bool:
+        if isinstance(value, bool) and cls.model_fields[field].annotation not in (bool, bool | None):
             raise ValueError("it is not a yes or no")
         unit, per_axis = cls.unit(field), cls.mark(field, PerAxis)
         items = list(value) if per_axis and isinstance(value, list | tuple) else [value]

@@ -50,4 +50,4 @@ class Embedded(base.PolycrystalEngine):
     def solve(self, problem: Any) -> "Solution":
         from simwright.domains.plasticity.engines.program import solved
 
-        return solved(problem.case, problem.estimate)
+        return solved(problem.case, estimate=False)

@@ -41,9 +41,16 @@ def _blank(p: Polycrystal) -> Crystal:
     parts = [lattices.systems(p.lattice, name, p.c_over_a) for name in names]
     families = tuple(name for name, (each, _) in zip(names, parts, strict=True) for _ in each)
     constants: dict[str, Any] = {name: np.zeros(len(families)) for name in ("s0", "h0", "ss", "a", "latent")}
-    constants |= {"law": "prisms", "exponent": None, "reference_rate": np.full(len(families), 1e-3), "c_over_a": p.c_over_a}
+    constants |= {
+        "law": "prisms",
+        "exponent": None,
+        "reference_rate": np.full(len(families), 1e-3),
+        "c_over_a": p.c_over_a,
+    }
     directions, normals = (np.vstack(each) for each in zip(*parts, strict=True))
-    return Crystal(p.lattice, np.zeros((6, 6)), directions, normals, families, twins=families.count("twin"), **constants)
+    return Crystal(
+        p.lattice, np.zeros((6, 6)), directions, normals, families, twins=families.count("twin"), **constants
+    )
 
 
 def _by_system(p: Polycrystal, name: str, base: Crystal) -> Array:

@@ -57,7 +57,11 @@ def _loading(p: "Polycrystal") -> Iterator[Choice]:
     if p.duration and p.strain_rate:
         yield "strain", p.strain_rate * p.duration, f"derived: {p.duration:g} s at {p.strain_rate:g}/s"
     if curve and not p.then_to:
-        yield "strain", float(f"{curve.strain.max() * 1.0001:.5g}"), f"derived: the data end at {curve.strain.max():.4g}"
+        yield (
+            "strain",
+            float(f"{curve.strain.max() * 1.0001:.5g}"),
+            f"derived: the data end at {curve.strain.max():.4g}",
+        )
     yield "strain", 0.2 if p.loading == "plane_strain" else 0.1, f"derived: usual for {p.loading}"
 
 
@@ -95,7 +99,11 @@ def _texture(p: "Polycrystal") -> Iterator[Choice]:
     if p.grains == 1:
         yield "spread", "0 degree", "derived: a single crystal"
     yield "spread", "10 degree", "default"
-    yield "fibre_axis", p.direction if p.loading in ("tension", "compression") else "z", f"derived: from {p.loading} along {p.direction}"
+    yield (
+        "fibre_axis",
+        p.direction if p.loading in ("tension", "compression") else "z",
+        f"derived: from {p.loading} along {p.direction}",
+    )
 
 
 def derive(problem: "Polycrystal", stated: set[str]) -> Iterator[tuple[str, Assumption]]:

@@ -94,7 +94,9 @@ def _strain(request: Remainder, modes: list[str]) -> None:
         for match in request.take(shape):
             values = [abs(value) for value in _fractions(next(filter(None, match.groups())))]
             is_relative = bool(re.search(r"engineering|nominal|reduction|elongation", match[0], re.I))
-            is_relative = is_relative or (match[0].lower().startswith("by") and "%" in match[0] and "shear" not in modes)
+            is_relative = is_relative or (
+                match[0].lower().startswith("by") and "%" in match[0] and "shear" not in modes
+            )
             if is_relative and (len(modes) > 1 or (shortens and max(values) >= 1)):
                 request.ask("strain", f"I cannot turn '{match[0]}' into one true strain. What should that be?")
             elif is_relative:
