@@ -128,10 +128,13 @@ def march(
             cuts = max(cuts - 1, 0)
             times.append(later)
             rows.append(row | driver.points.means())
-            saved = saved or (driver.saved() if later >= saving * (1 - 1e-12) else None)
+            if is_saving := not saved and later >= saving * (1 - 1e-12):
+                saved = driver.saved()
             if later == look or not case.twin_interval:
                 driver.reorient()
                 rows[-1]["reoriented"] = driver.points.weights @ driver.points.reoriented
+                if saved and is_saving and rows[-1]["reoriented"]:  # PRISMS's texture has this moment's twins
+                    saved["orientations"] = driver.saved()["orientations"]
             if checkpoint and checkpoint.due():
                 checkpoint.save({"march": [times, rows, saved, cuts], "memory": _memory(driver)}, f"time {later:.6g} s")
             progress(later / ends[-1])
