@@ -50,5 +50,6 @@ def put(files, folder):
 
 
 def edit(path, old, new):
-    assert old in (text := path.read_text())
+    text = path.read_text()
+    assert old in text
     path.write_text(text.replace(old, new, 1))

@@ -239,7 +239,8 @@ def test_an_input_wholly_in_megapascals_is_refused(tmp_path):
 
 def test_a_target_deformation_becomes_a_rate(tmp_path):
     main = put(damask.write(case(THEIRS, loading=(SQUEEZE,))), tmp_path)
-    step = "- {boundary_conditions: {mechanical: {F: [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}}, discretization: {t: 2, N: 9, r: 1.2}}"
+    step = "- boundary_conditions: {mechanical: {F: [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}}\n"
+    step += "  discretization: {t: 2, N: 9, r: 1.2}"
     edit(main, "simwright:", f"{step}\nsimwright:")
     back = read_case(main).loading[1]
     assert (back.of, back.rows) == ("dot_F", 9)

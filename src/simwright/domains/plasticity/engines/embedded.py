@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Any
 from simwright import __version__
 from simwright.core.engine import Command, Cost, Failure
 from simwright.domains.plasticity.engines import base
+from simwright.toolkit.checkpoints import CHECKPOINT
 
 if TYPE_CHECKING:
     from simwright.domains.plasticity.case import Solution
 
 ESTIMATE = "# simwright estimate"
 """As a line of the main file, it has the command ask for the second solution: commands see only the folder."""
-_BRIEF, _ONE_THREAD = 2e6, 300  # updates of a point, and points
+_BRIEF, _ONE_THREAD = 1e6, 300  # updates of a point, and points
 
 
 class Embedded(base.PolycrystalEngine):
     name = base.EMBEDDED
     suffixes = (".prm", ".yaml", ".yml", ".vti")
     trial = MappingProxyType({"kind": base.KIND, "material": "Cu", "grains": 8, "strain": 0.01})
+    checkpoint = CHECKPOINT
     failures = (
         Failure("not converged", r"\*\*\* NOT CONVERGED \*\*\*\n(.*)", r"The solver stopped: \1.", base.shorter_steps),
         Failure("refused", r"\*\*\* ERROR \*\*\*\n(.*)", r"The solver stopped: \1"),
@@ -31,7 +33,7 @@ class Embedded(base.PolycrystalEngine):
     def cost(self, problem: Any) -> Cost:
         case = problem.case
         work = base.effort(case, 2e-3) * (1.5 if problem.estimate else 1)
-        memory = {"taylor": 8e3, "fft": 3e3, "fe": 6e3}[case.model] + 50 * max(len(c.s0) for c in case.crystals)
+        memory = {"taylor": 1.5e3, "fft": 2.5e3, "fe": 3e3}[case.model] + 50 * max(len(c.s0) for c in case.crystals)
         return base.cost_of(case, memory, work, max(base.points(case) // _ONE_THREAD, 1), work < _BRIEF)
 
     def write(self, problem: Any) -> dict[str, str]:

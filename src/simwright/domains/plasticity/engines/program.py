@@ -9,15 +9,20 @@ from pathlib import Path
 from simwright.core.refusals import InputError
 from simwright.domains.plasticity import solver
 from simwright.domains.plasticity.case import Case, Solution
-from simwright.domains.plasticity.formats import read_case, results
+from simwright.domains.plasticity.formats import digest, read_case, results
 from simwright.domains.plasticity.solver.marching import with_longer_steps
+from simwright.toolkit.checkpoints import Checkpoint
 
 
 def solved(
-    case: Case, estimate: bool, threads: int = 1, progress: Callable[[float], None] = lambda _: None
+    case: Case,
+    estimate: bool,
+    threads: int = 1,
+    progress: Callable[[float], None] = lambda _: None,
+    checkpoint: Checkpoint | None = None,
 ) -> Solution:
     share = 2 / 3 if estimate else 1
-    solution = solver.solve(case, threads, lambda done: progress(share * done))
+    solution = solver.solve(case, threads, lambda done: progress(share * done), checkpoint)
     if estimate:
         solution.coarser = solver.solve(with_longer_steps(case), threads, lambda done: progress(share + done / 3))
     return solution
@@ -34,7 +39,9 @@ def _run(native: Path, estimate: bool) -> None:
     print(f"Model {case.model}, {len(case.microstructure.weights)} grains")
     results.clear(native)
     threads = int(os.environ.get("SIMWRIGHT_THREADS") or os.cpu_count() or 1)
-    results.write_solution(native, case, solved(case, estimate, threads, progress))
+    checkpoint = Checkpoint(digest(native).encode())
+    results.write_solution(native, case, solved(case, estimate, threads, progress, checkpoint))
+    checkpoint.remove()
     print("Finished")
 
 
