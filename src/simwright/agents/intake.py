@@ -51,7 +51,14 @@ def _plan_at(path: Path, space: Workspace) -> Plan:
         raise InputError(f"The file {path} does not exist.")
     if path.suffix.lower() == ".zip" or (path / RECORD).exists():
         return space.open(path).load_plan()
-    return read_plan(path) if path.suffix.lower() in _PLAN_SUFFIXES else architect.plan_native(path)
+    if path.suffix.lower() not in _PLAN_SUFFIXES:
+        return architect.plan_native(path)
+    try:
+        return read_plan(path)
+    except InputError:
+        if any(engine.find_input(path) for engine in registry.engines()):  # some solvers' input is YAML too
+            return architect.plan_native(path)
+        raise
 
 
 def read_file(request: Request, files: Sequence[Path], space: Workspace) -> Plan:

@@ -57,8 +57,8 @@ def sanity(case: Case, solution: Solution) -> list[Check]:
     checks.append(_STABLE.judge(softest <= 0, f"The softest mode has {softest / 1000:.3g} GPa.", "c12 is above c11."))
     found = f"c44 is {shear / 1000:.3g} GPa, and the stress reaches {peak:.4g} MPa."
     checks.append(_UNITS.judge(not (100 < shear < 2e6 and 0 < peak < 0.2 * shear), found, "Pa and MPa were mixed up."))
-    if solution.residual is not None:
-        worst = float(solution.residual.max())
+    if solution.residual is not None and np.isfinite(solution.residual).any():
+        worst = float(np.nanmax(solution.residual))
         checks.append(
             _BALANCE.judge(
                 worst, f"The largest relative residual is {worst:.2g}.", "the steps are too long.", _halved(case)

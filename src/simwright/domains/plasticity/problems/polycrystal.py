@@ -102,7 +102,7 @@ class Polycrystal(Problem):
 
     microstructure: File | None = None
     """An EBSD scan, a DREAM.3D file or a list of orientations."""
-    grains: Annotated[int | None, Field(ge=1, le=2_000_000)] = None
+    grains: Annotated[int | None, Field(ge=1, le=1_000_000)] = None
     texture: Annotated[str | None, BeforeValidator(_lower), Field(max_length=30)] = None
     """random, a fibre (fibre_111, fibre_0001), or a component (cube, goss, brass, copper, s)."""
     spread: Annotated[float | None, Field(ge=0, le=180), Unit("degree")] = None

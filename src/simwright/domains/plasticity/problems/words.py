@@ -8,7 +8,7 @@ from simwright.core.vocabulary import Clauses, Vocabulary
 
 _OWN = (
     r"crystal[ -]plastic|\bcp(?:fem?|fft)\b|\btaylor\b|pole figure|\bdamask\b|\bprisms\b|\bzx ?31\b|slip "
-    r"(?:param|resist|system)|\bcrss\b|\brve\b|\bebsd\b|stress[ -/]strain|\b(?:s0|h0)\b|"
+    r"(?:param|resist|system)|\bcrss\b|\bpasses\b|\d-pass\b|\brve\b|\bebsd\b|stress[ -/]strain|\b(?:s0|h0)\b|"
     r"(?:initial|starting|rolling|deformation) texture"
 )
 _METAL = (
@@ -17,7 +17,7 @@ _METAL = (
 )
 _DEFORMED = r"tensi(?:on|le)|compress|\bstrain|\bshear|\broll(?:ed|ing)?\b|\bpull|stretch|\bdeform|calibrat|\byield"
 _OF_ANOTHER = (
-    r"anneal|grain growth|coarsen|\bgrow|\b(?:plate|beam|cantilever|bracket|rod|bar|hole|wall)\b|\d\s*(?:[nµμ]s|K\b|°C)"
+    r"anneal|grain growth|coarsen|\bgrow|\b(?:plate|beam|cantilever|bracket|rod|bar|hole|wall)\b|\d\s*[nµμ]s\b"
 )
 
 

@@ -89,15 +89,17 @@ def read(text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | Non
             request.ask(
                 "request", f"I cannot simulate '{match[0]}': {why}. Should I run the rest without it?", "leave it out"
             )
+    alloys = crystal.take_alloys(request)
     search = fitting.read_search(request)
     loading.read_measured_peaks(request)
     crystal.read_constants(request)
     grains.read_texture(request)
-    crystal.read_material(request)
+    crystal.read_material(request, alloys)
     grains.read_grains(request)
     loading.read_loading(request, earlier)
     if search is not None:
         fitting.finish(request, search, files, earlier or {})
     request.take(_GIVEN)
+    request.take(r"after|under|before|during|compar\w+|textured|oriented|both|different|effect|influence|how")
     request.ask_about(_WEIGHTY)
     return request.clauses

@@ -93,12 +93,17 @@ def read_constants(request: Remainder) -> None:
         request.state("twinning", True)
 
 
-def read_material(request: Remainder) -> None:
-    found = []
-    for name, words in _ALLOYS.items():
-        found += [(match.start(), name) for match in request.take(words)]
+def take_alloys(request: Remainder) -> list[tuple[int, str]]:
+    """Where each is named. They go first, since their names hold numbers."""
+    found = [(match.start(), name) for name, words in _ALLOYS.items() for match in request.take(words)]
     if any(name == "316L" for _, name in found):
-        request.take(r"austenitic|steel")
+        request.take(r"austenitic|stainless|steel")
+    if any(name == "ZX31" for _, name in found):
+        request.take(r"magnesium|mg(?:-[\w.-]+)?")
+    return found
+
+
+def read_material(request: Remainder, found: list[tuple[int, str]]) -> None:
     for symbol, phrases in substances.PHRASES.items():
         spelt = "|".join(
             f"(?-i:{word})" if word == symbol and symbol != "Cu" else word for word in phrases.split(", ")[::-1]

@@ -21,7 +21,7 @@ _MODES = {
 }
 _PERCENT = r" ?(?:%|per ?cent)"
 _AMOUNT = rf"{a.NUMBER}(?:{_PERCENT})?"
-_AMOUNTS = rf"((?:{_AMOUNT}(?:,? and |, ))*{_AMOUNT})(?![\d.]*\d| ?(?:¦|[a-z]*Pa))"
+_AMOUNTS = rf"((?:{_AMOUNT}(?:,? and |, ))*{_AMOUNT})(?![\d.]*\d| ?(?:%|[a-z]*Pa))"
 _STRAIN = (
     r"(?:(?:true|log(?:arithmic)?|engineering|nominal|total|equivalent|axial|final|¦+) )*(?:strains?|ε|epsilon|gamma|γ)"
 )
