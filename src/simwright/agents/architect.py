@@ -118,11 +118,11 @@ def merged(points: Sequence[Mapping[str, Assumption]]) -> dict[str, Assumption]:
     return together
 
 
-def plan_native(path: Path, problem: dict[str, Any] | None = None) -> Plan:
+def plan_native(path: Path, problem: dict[str, Any] | None = None, has_run: bool = False) -> Plan:
     """The plan that runs a solver's own input as it stands. Without `problem`, it is read from that input."""
     kinds = [problem.get("kind", "")] if problem else registry.problems()
     for engine in dict.fromkeys(engine for kind in kinds for engine in registry.engines_for(kind)):
-        if native := engine.find_input(path):
+        if (native := engine.find_input(path)) and (not has_run or engine.made(native)):
             problem = problem or engine.recognise(native)
             step = Step(name=problem["kind"], problem=problem, engine=engine.name, input=str(native.resolve()))
             return Plan(request=native.name, steps=[step])

@@ -93,7 +93,7 @@ def verify(target: str | Path, *, workspace: Space = None) -> Campaign:
             return judging.rejudge(
                 folder, folder.load() if campaign.status == "running" else campaign, folder.load_plan()
             )
-    planned = architect.plan_native(path, intake.recorded_problem(path))
+    planned = architect.plan_native(path, intake.recorded_problem(path), has_run=True)
     step = planned.steps[0]
     with space.create(f"Verify {path.resolve().name}") as (folder, campaign), folder.locked():
         home = str(Path(str(step.input)).parent)

@@ -142,6 +142,10 @@ class Engine(ABC):
     def find_input(self, path: Path) -> Path | None:
         """The main input file, if this file or folder is native input of this engine."""
 
+    def made(self, native: Path) -> bool:
+        """Whether the output beside this input is this engine's, where several read the same input."""
+        return True
+
     @abstractmethod
     def recognise(self, native: Path) -> dict[str, Any]:
         """The problem, with its kind, that a native input states."""

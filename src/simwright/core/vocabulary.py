@@ -45,6 +45,8 @@ class Clauses:
     """Written values by field. Several make a sweep."""
     spans: list[tuple[int, int]] = field(default_factory=list)
     """The parts of the text that it has used or asked about. The planner asks about the rest, filler aside."""
+    text: str | None = None
+    """The text in the reader's own spelling, if the spans are in that."""
     study: dict[str, Any] | None = None
     """A study other than a sweep."""
     notes: list[str] = field(default_factory=list)

@@ -4,7 +4,7 @@ An orientation R takes crystal vectors to sample vectors. Voigt order is 11, 22,
 engineering shear. A hexagonal crystal has x along a1 and z along c.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -66,6 +66,9 @@ class Leg:
     of: Literal["L", "dot_F"] = "L"
     stress: Array = field(default_factory=lambda: np.full((3, 3), np.nan))
     """The mean first Piola stress, held throughout the leg."""
+    increments: int | None = None
+    """Of a person's own input. Where they are short, a full-field solver takes none shorter, and so gives that code's
+    curve."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,7 @@ class Grips:
     rows: int
     moves: tuple[tuple[int, int, float], ...]
     """Face (0 to 5: x-, x+, y-, y+, z-, z+), axis (0 to 2), and the last displacement in the unit of the size."""
+    increments: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +94,15 @@ class Case:
     """The time between looks for twins that reorient, as PRISMS looks after each increment. Else after every step."""
     step_scale: float = 1.0
     """Multiplies the steps that an embedded solver would take."""
+
+    def with_free_steps(self) -> "Case":
+        loading = self.loading
+        free = (
+            replace(loading, increments=None)
+            if isinstance(loading, Grips)
+            else tuple(replace(leg, increments=None) for leg in loading)
+        )
+        return replace(self, loading=free)
 
 
 @dataclass(eq=False)

@@ -71,6 +71,11 @@ class PolycrystalEngine(Engine):
 
         return found if (found := find_deck(path)) and found.suffix.lower() in self.suffixes else None
 
+    def made(self, native: Path) -> bool:
+        from simwright.domains.plasticity.formats.results import made_by
+
+        return made_by(native) == self.name
+
     def companions(self, native: Path) -> list[Path]:
         from simwright.domains.plasticity.formats import files_of
 
@@ -86,8 +91,7 @@ class PolycrystalEngine(Engine):
     def read(self, native: Path) -> "Solution":
         from simwright.domains.plasticity.formats.results import read_solution
 
-        # The embedded engine is the first to be asked about a folder from elsewhere, whichever code made it.
-        return read_solution(native, None if self.name == EMBEDDED else self.name)
+        return read_solution(native, self.name)
 
     def read_back(self, problem: Any, native: Path) -> Check:
         from simwright.domains.plasticity.formats import read_case

@@ -44,12 +44,13 @@ class Embedded(base.PolycrystalEngine):
         return files | {main: f"{ESTIMATE} = {str(bool(problem.estimate)).lower()}\n{files[main]}"}
 
     def commands(self, native: Path) -> list[Command]:
-        """A person's own input says nothing about the estimate, and gets it."""
+        """A person's own input says nothing about the estimate, and gets it. It also keeps its increments."""
         with native.open(errors="replace") as file:
-            estimate = () if file.readline().strip() == f"{ESTIMATE} = false" else ("--estimate",)
-        return [Command("simwright.domains.plasticity.engines.program", (f"./{native.name}", *estimate))]
+            first = file.readline().strip()
+        options = ["--estimate"] * (first != f"{ESTIMATE} = false") + ["--free-steps"] * first.startswith(ESTIMATE)
+        return [Command("simwright.domains.plasticity.engines.program", (f"./{native.name}", *options))]
 
     def solve(self, problem: Any) -> "Solution":
         from simwright.domains.plasticity.engines.program import solved
 
-        return solved(problem.case, estimate=False)
+        return solved(problem.case.with_free_steps(), estimate=False)

@@ -28,8 +28,8 @@ def solved(
     return solution
 
 
-def _run(native: Path, estimate: bool) -> None:
-    case, shown = read_case(native), -1
+def _run(native: Path, estimate: bool, free_steps: bool) -> None:
+    case, shown = read_case(native).with_free_steps() if free_steps else read_case(native), -1
 
     def progress(done: float) -> None:
         nonlocal shown
@@ -49,9 +49,12 @@ def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(description="Run a PRISMS-Plasticity deck, or DAMASK's input.")
     parser.add_argument("input", type=Path)
     parser.add_argument("--estimate", action="store_true", help="solve again with steps twice as long")
+    parser.add_argument(
+        "--free-steps", action="store_true", help="take steps shorter than the input's, if that is more exact"
+    )
     options = parser.parse_args(arguments)
     try:
-        _run(options.input, options.estimate)
+        _run(options.input, options.estimate, options.free_steps)
     except (InputError, ArithmeticError, OSError, MemoryError) as error:
         title = "NOT CONVERGED" if isinstance(error, ArithmeticError) else "ERROR"
         print(f"*** {title} ***\n{str(error) or 'out of memory'}", file=sys.stderr)

@@ -32,11 +32,13 @@ _TAYLOR = Check(
 _BOUNDS = Check(
     name="model_bounds", tolerance=0, statement="The stress lies between Taylor's upper bound and a lower one."
 )
+_FLOW = Check(name="flow_rule", tolerance=0.02, statement="The systems slip at the stress that their law gives.")
 STEPS = Check(name="step_convergence", tolerance=0.01, statement="Steps twice as long give the same curve.")
 OTHER = Check(name="second_engine", tolerance=0.02, statement="Simwright's own solver gives the same curve.")
 _SAMPLE = Check(
     name="grain_sample", tolerance=0.05, statement="There are enough grains for the stress to stand for the texture."
 )
+_SLOWEST, _FASTEST = 0.03, 2  # the typical rate of a system at work, relative to that of all slip together
 _EARLY_GRAINS, _LATE_GRAINS, _MOST_STEPS = 200, 24, 250
 
 
@@ -210,6 +212,41 @@ def against_taylor(case: Case, solution: Solution, covers: tuple[str, ...]) -> C
         scores.append(abs(last - 1) / (0.02 + late_doubt))
     cause = "the flow rule, the hardening or the lattice's rotation is not that planned, or the steps are too long."
     return _TAYLOR.model_copy(update={"covers": covers}).judge(max(scores), found, cause)
+
+
+def flow_rule(case: Case, solution: Solution) -> Check | None:
+    """Plastic work over slip is the mean resolved stress. Just past yield it must be the resistance of the systems at
+    work."""
+    if solution.slip is None or solution.dissipation is None or not solution.slip[-1].any():
+        return None
+    s0, h0, ss = (np.concatenate([getattr(each, name) for each in case.crystals]) for name in ("s0", "h0", "ss"))
+    totals, strongest = solution.slip.sum(axis=1), max(float(crystal.latent.max()) for crystal in case.crystals)
+    # From when most grains have yielded.
+    row = min(int(np.searchsorted(totals, 3 * s0.min() / case.crystals[0].stiffness[3, 3])), len(totals) - 1)
+    shares, rate = (
+        solution.slip[row] / totals[row],
+        (totals[row] - totals[row - 1]) / (solution.time[row] - solution.time[row - 1]),
+    )
+    slowest, fastest = (
+        np.concatenate(
+            [
+                (rate * share / each.reference_rate) ** (1 / (np.inf if each.exponent is None else each.exponent))
+                for each in case.crystals
+            ]
+        )
+        for share in (_SLOWEST, _FASTEST)
+    )
+    lower = float(shares @ (s0 * slowest))
+    upper = float(
+        shares @ (np.minimum(s0 + strongest * (shares @ h0) * 1.5 * totals[row], np.maximum(ss, s0)) * fastest)
+    )
+    mean = float(solution.dissipation[row] / totals[row])
+    found = f"It is {mean:.4g} MPa, for {lower:.4g} to {upper:.4g}."
+    return _FLOW.judge(
+        max(mean / upper - 1, 1 - mean / lower, 0),
+        found,
+        "the slip resistances or the flow rule are not those planned.",
+    )
 
 
 def curves_agree(check: Check, case: Case, solution: Solution, other: Solution, covers: tuple[str, ...]) -> Check:

@@ -38,7 +38,7 @@ def _curves(points: Sequence[Solved]) -> Figure:
         [f for crystal in first.problem.case.crystals for f in crystal.families],
         first.findings.details.solution.slip,
     )
-    shows_slip = len(set(families)) > 1 and slip is not None and slip.shape[1] == len(families) and slip.any()
+    shows_slip = len(set(families)) > 1 and slip is not None and slip.shape[1] == len(families) and bool(slip.any())
     load = response.Load.of(first.problem.case)
     across = "true strain" if load.row == load.column else "shear"
     canvas, axes = charts((across, "stress along the load (MPa)"), *[(across, "share of the shear")] * shows_slip)

@@ -8,14 +8,17 @@ from simwright.core.vocabulary import Clauses, Vocabulary
 
 _OWN = (
     r"crystal[ -]plastic|\bcp(?:fem?|fft)\b|\btaylor\b|pole figure|\bdamask\b|\bprisms\b|\bzx ?31\b|slip "
-    r"(?:param|resist|system)|\bcrss\b|\bpasses\b|\d-pass\b|\brve\b|\bebsd\b|stress[ -/]strain|\b(?:s0|h0)\b|"
+    r"(?:param|resist|system)|\bcrss\b|\bpfs\b|\bpasses\b|\d-pass\b|\brve\b|\bebsd\b|stress[ -/]strain|\b(?:s0|h0)\b|"
     r"(?:initial|starting|rolling|deformation) texture"
 )
 _METAL = (
     r"polycrystal|single[ -]crystal|\bgrains?\b|texture|\b(?:fcc|bcc|hcp)\b|316 ?l|copper|\bcu\b|alumin|magnesium"
     r"|\biron\b|ferrite"
 )
-_DEFORMED = r"tensi(?:on|le)|compress|\bstrain|\bshear|\broll(?:ed|ing)?\b|\bpull|stretch|\bdeform|calibrat|\byield"
+_DEFORMED = (
+    r"tensi(?:on|le)|compress|\bstrain|\bshear|\broll(?:ed|ing)?\b|\bpull|upset|squash|stretch|\bdeform|calibrat"
+    r"|\byield"
+)
 _OF_ANOTHER = (
     r"anneal|grain growth|coarsen|\bgrow|\b(?:plate|beam|cantilever|bracket|rod|bar|hole|wall)\b|\d\s*[nµμ]s\b"
 )

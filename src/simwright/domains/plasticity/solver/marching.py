@@ -15,6 +15,7 @@ _FIRST = 0.03  # a step's share of the strain at which crystals yield, until the
 _GROWTH = 0.2  # and then its share of the strain since
 _BEND = 2e-3  # the relative second difference of stress that steps are shortened for
 _MOST_SHORTENING = 6
+_SHORT_INCREMENT = 2.5e-4
 
 
 class Driver(Protocol):
@@ -112,10 +113,13 @@ def march(
         wanted.append(np.linspace(times[start], end, leg.rows + 1)[1:])
         # Creep and relaxation set no rate, and are stepped as if they strained by ten times the yield strain.
         rate = strain_rate(case, leg) or 10 * elastic / leg.duration
+        given = rate * leg.duration / leg.increments if leg.increments and case.model != "taylor" else 0
+        given *= given < _SHORT_INCREMENT
         while (now := times[-1]) < end * (1 - 1e-12):
             strain = max(_FIRST * elastic, _GROWTH * (rate * (now - changed) - elastic))
             strain = min(strain, driver.longest_step, rate * leg.duration / 4)
             strain = min(strain, max(rate * _straight_for(times, rows), strain / _MOST_SHORTENING))
+            strain = max(strain // given, 1) * given if given else strain
             dt, stop = case.step_scale * strain / rate / 2**cuts, end if saved else min(end, saving)
             stop = min(stop, look := (now // interval + 1 + (now % interval > interval * (1 - 1e-9))) * interval)
             later = stop if stop - now < 1.001 * dt else now + min(dt, (stop - now) / 2)

@@ -21,7 +21,8 @@ class Taylor:
     remembered = "_deformation", "_free_rate", "_path"
 
     def __init__(self, case: Case, threads: int) -> None:
-        self.longest_step = 1e-3 if case.twin_interval else 2e-3  # a twin one increment late shows in a few grains
+        # A twin that comes one increment late shows in a few grains.
+        self.longest_step = 1e-3 if case.twin_interval else 4e-3 if any(each.twins for each in case.crystals) else 8e-3
         weights = case.microstructure.weights
         self.points = Points(case, np.arange(len(weights)), weights, threads)
         self._deformation = EYE

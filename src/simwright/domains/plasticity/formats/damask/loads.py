@@ -57,8 +57,9 @@ def read_legs(steps: Node, own: bool) -> tuple[Leg, ...]:
             if (np.isnan(deformation) & ~np.isnan(rate)).any():
                 moved.refuse("a target for a component that earlier steps left to the solution is not supported.")
             rate = (rate - deformation) / stepping.duration
+        even = stepping.increments if stepping.ratio == 1 else None
         stress = stressed.masked() / PASCALS if stressed else np.full((3, 3), np.nan)
-        leg = Leg(stepping.duration, stepping.rows, rate, "L" if moved.name == "L" else "dot_F", stress)
+        leg = Leg(stepping.duration, stepping.rows, rate, "L" if moved.name == "L" else "dot_F", stress, even)
         check_leg(leg, mechanical.place)
         if stressed and stressed.name != "held_P" and is_ramp(leg, legs):
             stressed.refuse(

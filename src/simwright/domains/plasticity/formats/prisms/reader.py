@@ -128,7 +128,9 @@ def _loading(deck: Deck, duration: float, rows: int) -> tuple[Leg] | Grips:
     file, header = deck.file(_BOUNDARY), deck.whole("BC file number of header lines", 0)
     lines = table(file, 3, deck.whole("Number of boundary conditions"), header)
     deck.require(not (lines[:, :2] % 1).any(), _BOUNDARY, "faces and directions must be whole numbers.")
-    grips = Grips(duration, rows, tuple((int(face) - 1, int(axis) - 1, move) for face, axis, move in lines.tolist()))
+    grips = Grips(
+        duration, rows, tuple((int(face) - 1, int(axis) - 1, move) for face, axis, move in lines.tolist()), rows
+    )
     validity.check_grips(grips, file.name)
     return grips
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simwright.core.vocabulary import Clauses
-from simwright.domains.plasticity.problems.sentences import crystal, fitting, grains, loading
+from simwright.domains.plasticity.problems.sentences import crystal, fitting, grains, loading, spelling
 from simwright.toolkit.clauses import Remainder
 
 _LACKS = {
@@ -27,29 +27,33 @@ _LACKS = {
     ): r"odf|r[ -]values?|lankford|yield (?:surface|locus)|misorientations?",
 }
 _POLE = r"[{(\[<]?(?:100|110|111|001|011|0001|0002|10-10|11-20)[})\]>]?"
-# True of every run, or reported by every run.
-_GIVEN = (
-    rf"(?:(?:{_POLE}|basal|prismatic)(?:,? and |, ?|/| ))*(?:inverse )?pole[ -]figures?"
-    rf"(?: for(?:,? (?:and )?{_POLE})+)?|ipfs?|(?:{_POLE}(?:,? and |, | ))+(?:poles?|peaks?|intensit(?:y|ies))|basal "
-    r"(?:poles?|peaks?|intensit(?:y|ies)|split\w*|texture(?= evol| strength))|crystal[ -]plasticity|cp"
-    r"|poly[ -]?crystal(?:line|s)?|aggregate|rve|representative volume(?: element)?|microstructures?|"
-    r"(?:true )?stress[ -/]+(?:vs\.? |versus )?(?:true )?strain|(?:0\.2 ?% )?(?:offset )?(?:yield|proof|flow)"
-    r"(?: stress| strength| point)?|(?:von )?mises|stress(?:es)?|strains?|curves?|response|behaviou?r|"
-    r"(?:slip|twin|mode)(?: system)? activit(?:y|ies)|activit(?:y|ies)|twin(?:ned)? (?:volume )?fractions?|"
-    r"(?:crystallographic |deformation )?textures?|orientations?|mrd|m\.r\.d\.?|peaks?|intensit(?:y|ies)"
-    r"|before and after|(?:after|for|at|in) (?:each|every) pass|pass by pass|passes|rmse|mape|errors?|misfit"
-    r"|experiment\w*|measure(?:d|ments?)|data|attached|files?|reference|published|literature|paper|digiti[sz]ed"
-    r"|targets?|observed|deform\w*|plastic\w*|slip|hardening|anisotrop\w+|elastic|metal|alloy|sample|specimen|tests?"
-    r"|uniaxial\w*|loading|load(?:ed)?|grains?|crystals?|room temperature|quasi[ -]?static|monotonic|cold|ofhc"
-    r"|annealed|pure|evol\w+|predict\w*|overlay\w*|trend|initial(?:ly)?|final|starting|resulting|decks?|input|ebsd"
-    r"|scan|map|dream\.?3d|phenomenological|power[ -]law|voce|mtex|kernel|constants?|parameters?|latent"
-    r"|young['’]?s modulus|modulus|periodic|voronoi|equiaxed|carry(?:ing)?|carried|forward|over|between|(?:from )?"
-    r"(?:one )?pass to (?:pass|the next)|next|match(?:es|ing)?|agree\w*|against|versus|vs|split\w*|toward\w*|rd|td|nd"
+_POLES = rf"(?:{_POLE}(?:,? and |, ?|/| ))*{_POLE}"
+# What every run reports. It is taken early, so that its numbers go nowhere else.
+_REPORTED = (
+    rf"(?:3 (?:\w+ )?)?(?:{_POLES} )?(?:inverse )?pole(?:s|[ -]figures?)"
+    rf"(?: (?:for |of )?{_POLES}(?![\d%]| grains| ?fibre))?|[{{(](?:100|110|111|001|011|0001|0002|10-10|11-20)[}})]"
+    r"(?![ -]?fibre)|(?:von )?mises|young['’]?s modulus|dream\.?3d|(?:0\.2 ?% )?(?:offset )?(?:yield|proof)"
+    r"(?: stress| strength| point)?|(?:slip|twin)(?: system)? activit(?:y|ies)|twin(?:ned)? (?:volume )?fractions?"
+    r"|room temperature|m\.r\.d\.?|(?:true )?stress[ -/]+(?:vs\.? |versus )?(?:true )?strain|"
+    rf"(?:develops?|forms?|produces?|gets?) (?:an? |the )?{_POLE} fibre"
 )
-_WEIGHTY = (
-    r"then|twice|half|double\w*|except|unload\w*|hold\w*|held|relax\w*|bend\w*|twist\w*|until|faster|slower|fixed"
-    r"|rotat\w+|per"
-)
+# Words that change nothing in a polycrystal once its numbers are placed (model-labelled), with their usual endings.
+_IDLE = frozenset(Path(__file__).with_name("idle.txt").read_text(encoding="utf-8").split())
+_NAMES = r"crystal[ -]plasticity|cp|rmse|mape|ebsd|(?<=[,;]) ?\+|(?<= )[+&=](?= )|material:"
+_WEIGHTY = r"twice|half|double\w*|except|unload\w*|hold\w*|held|relax\w*|bend\w*|twist\w*|faster|slower|fixed|rotat\w+"
+
+
+def _take_idle_words(request: Remainder) -> None:
+    for match in list(request.find(r"[a-z]+(?:-[a-z]+)?(?:['’]s)?")):
+        word = re.sub("['’]s$", "", match[0].lower())
+        stems = {
+            word,
+            re.sub("ie[sd]$", "y", word),
+            re.sub("ing$", "e", word),
+            *(word.removesuffix(e) for e in ("s", "es", "d", "ed", "ing", "ly")),
+        }
+        if stems & _IDLE or set(word.split("-")) <= _IDLE:
+            request.use(*match.span())
 
 
 def _read_files(request: Remainder, files: Sequence[str]) -> None:
@@ -75,7 +79,8 @@ def _read_files(request: Remainder, files: Sequence[str]) -> None:
 
 
 def read(text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | None) -> Clauses:
-    request = Remainder(text)
+    request = Remainder(text := spelling.respelt(text))
+    request.clauses.text = text
     if earlier is not None and files and (answer := re.fullmatch(r"(?i)(true|engineering)\.?", text)):
         request.state("data_measure", answer[1].lower())
         request.use(0, len(text))
@@ -89,8 +94,9 @@ def read(text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | Non
             request.ask(
                 "request", f"I cannot simulate '{match[0]}': {why}. Should I run the rest without it?", "leave it out"
             )
+    request.take(_REPORTED)
     alloys = crystal.take_alloys(request)
-    search = fitting.read_search(request)
+    search = fitting.read_search(request, files)
     loading.read_measured_peaks(request)
     crystal.read_constants(request)
     grains.read_texture(request)
@@ -99,7 +105,7 @@ def read(text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | Non
     loading.read_loading(request, earlier)
     if search is not None:
         fitting.finish(request, search, files, earlier or {})
-    request.take(_GIVEN)
-    request.take(r"after|under|before|during|compar\w+|textured|oriented|both|different|effect|influence|how")
+    request.take(_NAMES)
     request.ask_about(_WEIGHTY)
+    _take_idle_words(request)
     return request.clauses

@@ -25,11 +25,12 @@ STRESSES = {
 NUMBERS = {
     "rate_exponent": (
         r"(?:(?:strain[ -])?rate|stress|flow)[ _](?:sensitivity )?exponent(?: [mn])?|(?:strain[ -])?rate sensitivity"
-        r"(?: m)?|(?-i:[mn])(?= ?=)"
+        r"(?: m)?|(?-i:[mn])(?= ?=| [\d.])"
     ),
     "a": (
-        r"(?:hardening|power[ -]law) exponent(?: \(?[an]\)?)?|exponent \(?a\)?|(?-i:a)"
-        r"(?= ?(?:[=∈:,(\[]|from \d|between|in [\[(\d]|and\b|to\b|against|of [\d.]|$|\.|[\d.]+ ?(?:[-,;]|to \d|$)))"
+        r"(?:hardening|power[ -]law) exponent(?: \(?[an]\)?)?|exponent \(?a\)?"
+        r"|(?-i:a)(?= ?(?:[=∈:,;()\[]|$|\.(?!\d))|(?<=[,;(] |nd )(?-i:a)(?= [\d.]+ ?(?:[,;]|(?:-|to )\d|\.?$))"
+        r"| (?:from|between|in|of|for|and|to|against|with|using|on|by|that|reproduce|fit|match|so)\b)"
     ),
     "latent": r"latent[ -]hardening(?: ratio| coefficient)?(?: q)?|(?-i:q)(?= ?=)",
     "c_over_a": r"c/a(?: ratio)?|c[ _]over[ _]a",

@@ -16,7 +16,7 @@ from simwright.toolkit.clauses import Remainder
 
 _VERBS = (
     r"calibrat\w+|fit(?:s|ted|ting)?|optimi[sz](?:e|ing)|tun(?:e|ing)|identif\w+|infer\w*|invers(?:e|ely)(?! pole)"
-    r"|recover|back out|deduc\w+"
+    r"|recover|back out|adjust|minimi[sz]e|what values of|work(?:ing)? backwards?|deduc\w+"
 )
 _START = r"(?:initial|starting|original|prior|undeformed) (?:crystallographic )?textures?"
 _WHICH_TEXTURE = (
@@ -33,12 +33,15 @@ _METHODS = {
     "grid": r"grid search|exhaustive(?: search)?",
 }
 _USUAL = {"s0": (0.5, 2), "h0": (1 / 3, 3), "ss": (0.5, 2)}
-_BELOW = r"(?:(?:is|falls|drops|gets|goes|of) )?(?:<=?|≤|below|under|less than|at most|within|better than|reaches)?"
+_BELOW = r"(?:(?:is|falls|drops|gets|goes|of) )?(?:<=?|≤|=|below|under|less than|at most|within|better than|reaches)?"
 _END = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 
 
 def _range(unit: str) -> str:
-    lead = r"(?:\s*(?:[=:∈(\[,]|\b(?:in|from|between|within|of|over|the range|range|bounds?|bounded|by|ranging)\b))*\s*"
+    lead = (
+        r"(?:\s*(?:[=:∈(\[,]|\b(?:in|from|anywhere|between|within|of|over|the range|range|bounds?|bounded|by"
+        r"|ranging)\b))*\s*"
+    )
     return rf"{lead}({_END})(?: ?{unit})?(?: ?- ?| to | and |, ?| ?\.\.+ ?| )({_END})(?:\s*[\])])?(?: ?({unit}))?\)?"
 
 
@@ -51,13 +54,21 @@ def _read_bounds(request: Remainder, fit: dict[str, Any]) -> None:
             fit[name] = {"min": a.written(float(match[1]), typed), "max": a.written(abs(float(match[2])), typed)}
             if typed and not match[3]:
                 request.note(f"The bounds of {name} have no unit, and are taken in {typed}.")
+    request.take(r"(?<=¦ \()MPa(?=\))|(?<=¦ )\(MPa\)")
     for name, words in (STRESSES | NUMBERS).items():
-        if request.take(rf"(?:{words})(?![ \w]*?(?<![a-z]) ?=|{a.IS}[\d.])"):
+        if request.take(rf"(?:{words})(?!{a.IS}(?:\d|\.\d))"):
             fit.setdefault(name, None)
 
 
-def read_search(request: Remainder) -> dict[str, Any] | None:
-    of_texture = request.says(_WHICH_TEXTURE)
+def _is_open(request: Remainder) -> bool:
+    """With targets at hand: whether the start is sought, rather than given."""
+    return request.says(f"{_VERBS}|{_START}|started|going in|rank|which|whether|best|candidates?|search")
+
+
+def read_search(request: Remainder, files: Sequence[str]) -> dict[str, Any] | None:
+    of_texture = request.says(_WHICH_TEXTURE) or (
+        any(name.lower().endswith(".json") for name in files) and _is_open(request)
+    )
     if not (of_texture or request.says(_VERBS)):
         return None
     fit: dict[str, Any] = {}
@@ -69,18 +80,29 @@ def read_search(request: Remainder) -> dict[str, Any] | None:
         study.setdefault("stop", {})["rmse"] = a.STRESS.values(match[1])[0]
     for match in request.take(rf"(?:or )?(?:the )?mape ?{_BELOW} ?({a.NUMBER}) ?(?:%|per ?cent)"):
         study.setdefault("stop", {})["mape"] = a.number(match[1])
+    if request.says(r"tol|tolerance|within|good enough|stop\w*|until"):
+        for match in request.take(rf"({a.STRESS.one})(?= ?(?:/|or\b|rmse))(?: rmse)?|(?<=tol )({a.STRESS.one})"):
+            study.setdefault("stop", {})["rmse"] = a.STRESS.values(match[1] or match[2])[0]
+        for match in request.take(rf"({a.NUMBER}) ?(?:%|per ?cent) mape|(?<=¦ / )({a.NUMBER}) ?%"):
+            study.setdefault("stop", {})["mape"] = a.number(match[1] or match[2])
+        request.take("tol|tolerance")
     trials = r"(?:forward )?(?:runs?|simulations?|evaluations?|trials?|iterations?)"
     limit = (
         r"(?:or )?(?:after |at most |up to |no more than |within |a maximum of |max(?:imum|\.)? |a budget of "
         r"|budget:? )*"
     )
-    for match in request.take(rf"{limit}{COUNT}[ -]{trials}(?: at most| max(?:imum)?| budget)?|budget{a.IS}{COUNT}"):
+    for match in request.take(
+        rf"(?:<=? ?|≤ ?)?{limit}{COUNT}[ -]{trials}(?: at most| max(?:imum)?| budget| tops)?|budget{a.IS}{COUNT}"
+    ):
         study["budget"] = count_of(match[1] or match[2])
     if of_texture:
         spread = request.take(rf"{grains.SPREAD}{_range(f'(?:{grains.DEGREES.strip()})'.replace('(?:?', '(?:'))}")
+        spread = spread or request.take(rf"({_END})(?:{grains.DEGREES})?(?: ?- ?| to | and )({_END}){grains.DEGREES}")
+        request.take(r"(?:the )?3 (?:low-index )?(?=fibres)|fibre axis")
         choices = grains.textures_in(request)
-        fibres = ["fibre_100", "fibre_110", "fibre_111"] if request.take(r"fib(?:re|er)s?") or not choices else []
-        choices = ["random"] * (not choices) + choices + fibres * all(choice == "random" for choice in choices)
+        if not set(choices) - {"random"}:
+            choices = ["random", "fibre_100", "fibre_110", "fibre_111"]
+        request.take("fibres?")
         low, high = spread[0].groups()[:2] if spread else (3, 85)
         fit |= {"texture": {"choices": choices}, "spread": {"min": f"{low} degree", "max": f"{high} degree"}}
         study["replicate"] = "seed"
@@ -95,7 +117,9 @@ def read_search(request: Remainder) -> dict[str, Any] | None:
         rf"{_VERBS}|optimi[sz]ation|stop(?:ping)?|until|when|once|bounds?|ranges?|search|reproduc\w+"
         r"|latin hypercube|expected improvement"
     )
-    request.take(r"intervals?|uncertaint(?:y|ies)|confidence|determined?|identifiab\w+|constrain\w*")
+    request.take(
+        r"work(?:ing)? backwards?|intervals?|uncertaint(?:y|ies)|confidence|determined?|identifiab\w+|constrain\w*"
+    )
     return study
 
 

@@ -1,16 +1,18 @@
 """The grains, their texture, and the model that joins them."""
 
+import math
 import re
+from typing import Any
 
 from simwright.toolkit import measures as a
 from simwright.toolkit.clauses import Remainder
 
 DEGREES = r" ?(?:°|deg(?:rees?)?)"
 _INDICES = r"[\[<({]?((?:-?\d ?){2,3}-?\d)[\]>)}]?"
-_LIST = r"(?:,? (?:and|or|vs\.?|versus) |, ?|/)"
+_LIST = r"(?:,? (?:and|or|vs\.?|versus) (?:an? )?|, ?|/)"
 FIBRES = (
-    rf"(?:{_INDICES}{_LIST})*{_INDICES}[ -]?fib(?:re|er)s?(?: textures?)?|basal "
-    r"(?:fib(?:re|er)(?: texture)?|textured?(?! evol| strength))"
+    rf"(?:{_INDICES}{_LIST})*{_INDICES}[ -]?fib(?:re|er)s?(?: textures?)?|basal (?:fib(?:re|er)(?: texture)?|textured)"
+    r"|(?:(?<=initial )|(?<=starting )|(?<=with a )|(?<=strong ))basal (?:texture)"
 )
 RANDOM = r"(?:initially )?random(?:ly)?(?:[ -](?:oriented|textured|initial|starting))?|untextured|texture[ -]free"
 SPREAD = r"(?:angular )?(?:spreads?|scatter)"
@@ -52,7 +54,7 @@ def _angles(text: str) -> list[str]:
 def read_texture(request: Remainder) -> None:
     angles = rf"({a.NUMBER}(?:(?:{DEGREES})?(?:,? and |, ){a.NUMBER})*)"
     for field, words in (("half_width", r"(?:kernel )?half[ -]?width|kernel(?: width)?|smoothing"), ("spread", SPREAD)):
-        for match in request.take(rf"{angles}[ -]?{DEGREES} (?:of )?(?:{words})|(?:{words}){a.IS}{angles}{DEGREES}"):
+        for match in request.take(rf"{angles}-?{DEGREES}[ -](?:of )?(?:{words})|(?:{words}){a.IS}{angles}{DEGREES}"):
             request.state(field, *_angles(match[1] or match[2]))
     for match in request.take(r"(?<=fibre|fiber) (?:texture )?(?:along|parallel to) (?:the )?(x|y|z|nd)(?:[ -]axis)?"):
         request.state("fibre_axis", match[1].lower().replace("nd", "z"))
@@ -77,13 +79,27 @@ def read_grains(request: Remainder) -> None:
     count = r"(?:\d{1,3}(?:,\d{3})+|\d+)"
     counts = rf"(?<![\d.])((?:{count}(?:,? and |, ))*{count})"
     noun = r"(?: (?:voxels?|grid|mesh|elements?|cells?|points|resolution))*"
+    models = sorted((match.start(), name) for name, words in _MODELS.items() for match in request.take(words))
+    if models:
+        request.state("model", *dict.fromkeys(name for _, name in models))
+    grids: list[Any] = []
     for match in request.take(rf"(\d+) ?[x×] ?(\d+) ?[x×] ?(\d+){noun}|(\d+) ?(?:\^3|³|cubed){noun}"):
-        request.state("grid", int(match[4]) if match[4] else [int(each) for each in match.groups()[:3]])
-        request.take("voxels?|grid|mesh|elements?")
+        grids.append(int(match[4]) if match[4] else [int(each) for each in match.groups()[:3]])
+    if grids and request.take(r"(?:one|1|a) grain (?:per|in each|for each) (?:cell|voxel|element)"):
+        request.state("grains", *(grid**3 if isinstance(grid, int) else math.prod(grid) for grid in grids))
+    if grids:
+        request.take("voxels?|grid|mesh|elements?|convergence")
+        if (
+            [name for _, name in models] != ["taylor"] and not request.says("passes")
+        ) or "grains" not in request.clauses.values:
+            request.state("grid", *grids)
     for match in request.take(
-        rf"{counts}[ -](?:¦+ )*(?:grains?|orientations|crystals)|(?:number of grains|grains){a.IS}(?<=[=:] ){counts}"
+        rf"{counts}[ -](?:¦+ |initial(?:ly)? )*(?:grains?|orientations|crystals)|(?:number of grains|grains){a.IS}"
+        rf"(?<=[=:] ){counts}"
     ):
         request.state("grains", *_whole(match[1] or match[2]))
+    if request.says("grains") and (tried := request.take(rf"try {counts}")):
+        request.clauses.values["grains"] = _whole(tried[0][1])
     for match in request.take(rf"seeds?{a.IS}{counts}"):
         request.state("seed", *_whole(match[1]))
     for match in request.take(rf"(?:log-?normal )?(?:grain[ -])?size spread{a.IS}({a.PLAIN})"):
@@ -92,9 +108,6 @@ def read_grains(request: Remainder) -> None:
         rf"(?:elongated )?(?:with )?(?:an )?aspect(?: ratio)?{a.IS}({a.NUMBER}):({a.NUMBER}):({a.NUMBER})"
     ):
         request.state("aspect", [a.number(each) for each in match.groups()])
-    models = sorted((match.start(), name) for name, words in _MODELS.items() for match in request.take(words))
-    if models:
-        request.state("model", *dict.fromkeys(name for _, name in models))
     for name, words in (
         ("clamped", r"(?:one (?:face|end) )?clamp(?:ed|ing)(?: (?:at )?(?:one )?(?:face|end|grips?))?"),
         ("rollers", "rollers?"),

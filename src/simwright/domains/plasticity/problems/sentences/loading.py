@@ -9,14 +9,13 @@ from simwright.domains.plasticity.problems.sentences.crystal import RATE
 from simwright.toolkit import measures as a
 from simwright.toolkit.clauses import Remainder
 
-_SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-COUNT = rf"(?<![\d.])(\d+|{'|'.join(_SPELT)})"
+COUNT = r"(?<![\d.])(\d+|one)"
 _MODES = {
     "plane_strain": (
         r"plane[ -]strain(?: compression| rolling)?|channel[ -]die(?: compression)?|roll(?:ing|ed|s)?(?! direction)"
     ),
     "shear": r"(?:simple )?shear(?:ed|ing)?",
-    "compression": r"compress(?:ion|ive|ed|ing)?|squeez\w+|squash\w*|upset\w*",
+    "compression": r"compress(?:ions?|ive|ed|ing)?|squeez\w+|squash\w*|upset\w*",
     "tension": r"tensi(?:on|le)|pull(?:ed|ing)?|stretch(?:ed|ing)?",
 }
 _PERCENT = r" ?(?:%|per ?cent)"
@@ -29,7 +28,7 @@ _REDUCTION = r"(?:(?:thickness|height) )?(?:reduction|elongation)s?(?: in (?:thi
 
 
 def count_of(text: str) -> int:
-    return int(text) if text.isdigit() else _SPELT.index(text.lower()) + 1
+    return int(text) if text.isdigit() else 1
 
 
 def _fractions(text: str) -> list[float]:
@@ -89,6 +88,7 @@ def _strain(request: Remainder, modes: list[str]) -> None:
         ),
         rf"(?:to|by) {_AMOUNTS}",
         rf"({a.NUMBER}{_PERCENT})",
+        r"(?<![\d.])(0?\.\d+)(?![\d.]*\d)" if request.clauses.study else "(?!)",
     )
     for shape in shapes if "strain" not in request.clauses.values else ():
         for match in request.take(shape):
@@ -111,8 +111,14 @@ def _strain(request: Remainder, modes: list[str]) -> None:
 
 
 def read_loading(request: Remainder, earlier: Mapping[str, list[Any]] | None) -> None:
-    for match in request.take(rf"{COUNT}[ -](?:(?:cold|rolling|successive|consecutive|sequential)[ -])*pass(?:es)?"):
+    for match in request.take(
+        rf"{COUNT}[ -](?:(?:cold|rolling|successive|consecutive|sequential|equal|identical)[ -])*pass(?:es)?"
+    ):
         request.clauses.study = {"kind": "repeat", "passes": count_of(match[1])}
+    if request.says("schedule|passes") and not request.clauses.study:
+        for match in list(request.find(rf"({_AMOUNT})(?:, (?:and )?\1)+(?![\d.])"))[:1]:
+            request.clauses.study = {"kind": "repeat", "passes": match[0].count(",") + 1}
+            request.use(match.start(), match.end() - len(match[1]))
     if request.take(r"multi[ -]?pass") and not request.clauses.study:
         request.ask("request", "How many passes?")
     if request.clauses.study:
@@ -131,6 +137,8 @@ def read_loading(request: Remainder, earlier: Mapping[str, list[Any]] | None) ->
         r"(?:along|in) (?:the )?([xyz])(?:[ -](?:axis|direction))?|(?:rd|rolling direction)(?: =| is| along) ?([xy])"
     ):
         request.state("direction", (match[1] or match[2]).lower())
+    for match in request.take(r"(?:along|in) (?:the )?(rolling|transverse|normal) direction|along (?-i:([RTN])D)"):
+        request.state("direction", "xyz"["rtn".index((match[1] or match[2])[0].lower())])
     found = sorted((match.start(), name) for name, words in _MODES.items() for match in request.take(words))
     modes = list(dict.fromkeys(name for _, name in found))
     if not modes and request.says("rolling|reduction"):
@@ -140,3 +148,14 @@ def read_loading(request: Remainder, earlier: Mapping[str, list[Any]] | None) ->
     if modes and not is_general:
         request.state("loading", *modes)
     _strain(request, modes or list((earlier or {}).get("loading", [])))
+    study, strains = request.clauses.study, request.clauses.values.get("strain")
+    if (
+        study
+        and strains
+        and request.says(r"total|overall|in all|cumulative|altogether")
+        and not request.says("per pass|each pass,|a pass")
+    ):
+        request.clauses.values["strain"] = [round(strain / study["passes"], 6) for strain in strains]
+        request.note("The total strain is shared equally among the passes.")
+    elif study and strains and not request.says("per pass|each|a pass|passes of|every"):
+        request.note("The strain is taken as that of each pass.")

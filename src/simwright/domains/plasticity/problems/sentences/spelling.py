@@ -1,0 +1,68 @@
+"""One spelling for the many that people use, so that the clauses need know only that one."""
+
+import re
+
+_UNITS = (
+    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen"
+    " nineteen"
+)
+_NUMBERS = {word: value for value, word in enumerate(_UNITS.split(), 2)}
+_NUMBERS |= {
+    word: 10 * value
+    for value, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
+}
+_WORD = "|".join(_NUMBERS)
+_SIGNS = str.maketrans(
+    {"₀": "0", "ₛ": "s", "₁": "1", "₂": "2", "₃": "3", "₄": "4", "⟨": "<", "⟩": ">", "〈": "<", "〉": ">", "∞": "inf"}
+)
+_SYNONYMS = {
+    r"\b(?:a few|several) hundred(?=.*\bsay \d)": "",
+    r"\bsay (\d+)(?=[.,;]|$)": r"\1 grains",
+    r"\b(?:unit|unity) ((?:true |log\w* )?strain)": r"1 \1",
+    r"(strain(?: of| =| to)?) (?:one|unity)\b": r"\1 1",
+    r"\|ε\||Δε|ε_?(?:t|true|eq)\b|\beps\b": "ε",
+    r"σ ?[-/] ?ε": "stress-strain",
+    r"\bpfs?\b|\bpole figs?\b": "pole figures",
+    r"\b(?-i:hw|HW)\b|\bhalf ?width": "half-width",
+    r"\bfiber": "fibre",
+    r"\bparams?\b": "parameters",
+    r"\bevals?\b|\bsims\b": "evaluations",
+    r"max_(?:runs|evals|iter\w*) ?= ?(\d+)": r"at most \1 runs",
+    r"\brms(?: error)?\b|root[ -]mean[ -]square(?:d)? error": "RMSE",
+    r"mean absolute percent(?:age)? error": "MAPE",
+    r"\b(?-i:N) ?= ?(\d+)": r"\1 grains",
+    r"(?<![\d.x×*] )(?<![\d.x×*])\b10\^?(-\d)\b(?!\d|[)}\]>])": r"1e\1",
+    r"\bmin(?:imum)? ([\d.]+),? (?:and )?max(?:imum)? ([\d.]+)": r"\1 to \2",
+    r"\bferritic (?:iron|steel)\b": "ferrite",
+    r"(?:with )?no preferred orientation": "random",
+    (
+        r"(?:every|each|all) grains? (?:deforms?|takes?|sees?|has|have) "
+        r"(?:the same(?: strain| deformation)?|alike|equally)"
+    ): "Taylor",
+    r"\b(?:don['’]t|do not|without) reset(?:ting)? the (?:orientations|texture)": "carry the texture",
+    r"\b(?:don['’]t|do not) (?:use|run|take|exceed|spend) (?:more than )?(?=\d)": "at most ",
+    r"\b(?:don['’]t|doesn['’]t|do not|does not) (?:agree|match)\b": "differs",
+    r"\b(?:no|without) (?:fitting|calibration)\b": "",
+    r"\bthrough the mill\b": "rolling",
+    r"\bpre-?deformation\b": "initial",
+    r"\b(\d+) times\b(?=.*\bpass)": r"\1 passes",
+    r"\b(\d+) ?[x×] ?(0?\.\d+|\d+ ?%)(?=.*\b(?:roll|pass))": r"\1 passes of \2",
+    r"\b(\d+) (?:successive|consecutive) (plane[ -]strain compression|rolling step)s": r"\1 passes of \2",
+}
+
+
+def _spelt(match: re.Match[str]) -> str:
+    base = (_NUMBERS.get(match[1].lower()) or 1) + _NUMBERS.get(
+        (match[2] or "").lower(), int((match[2] or "").lower() == "one")
+    )
+    return str(base * {"hundred": 100, "thousand": 1000}.get((match[3] or "").lower(), 1))
+
+
+def respelt(text: str) -> str:
+    number = (
+        rf"\b({_WORD}|(?:a|one)(?= (?:hundred|thousand)\b))(?:(?<=ty)[ -](one|{_WORD})\b)?(?: (hundred|thousand))?\b"
+    )
+    text = re.sub(number, _spelt, text.translate(_SIGNS), flags=re.I)
+    for typed, meant in _SYNONYMS.items():
+        text = re.sub(typed, meant, text, flags=re.I)
+    return text
