@@ -2,6 +2,7 @@
 
 import re
 
+from simwright.core import units
 from simwright.domains.plasticity.problems.materials import TABLE
 from simwright.toolkit import measures as a
 from simwright.toolkit import substances
@@ -27,10 +28,12 @@ NUMBERS = {
         r"(?:(?:strain[ -])?rate|stress|flow)[ _](?:sensitivity )?exponent(?: [mn])?|(?:strain[ -])?rate sensitivity"
         r"(?: m)?|(?-i:[mn])(?= ?=| [\d.])"
     ),
+    # The letter is also an article, so it needs what follows a name.
     "a": (
-        r"(?:hardening|power[ -]law) exponent(?: \(?[an]\)?)?|exponent \(?a\)?"
-        r"|(?-i:a)(?= ?(?:[=∈:,;()\[]|$|\.(?!\d))|(?<=[,;(] |nd )(?-i:a)(?= [\d.]+ ?(?:[,;]|(?:-|to )\d|\.?$))"
-        r"| (?:from|between|in|of|for|and|to|against|with|using|on|by|that|reproduce|fit|match|so)\b)"
+        r"(?:hardening|power[ -]law) exponent(?: \(?[an]\)?)?|exponent \(?a\)?|(?-i:a)"
+        r"(?= ?(?:[=∈:,;)]|[(\[]\d[\d.]*[-, ]|$|\.(?!\d)))|(?-i:a)(?= "
+        r"(?:from|between|within|over|in|of|for|and|to|against|with|using|on|by|that|reproduce|fit|match|so|fitted"
+        r"|calibrated)\b)|(?:(?<=[,;] |d )|(?<=\())(?-i:a)(?= [\d.]+ ?(?:[,;)]|(?:-|to )\d|\.?$|\. ))"
     ),
     "latent": r"latent[ -]hardening(?: ratio| coefficient)?(?: q)?|(?-i:q)(?= ?=)",
     "c_over_a": r"c/a(?: ratio)?|c[ _]over[ _]a",
@@ -59,6 +62,15 @@ def read_constants(request: Remainder) -> None:
     for name, words in STRESSES.items():
         for match in request.take(rf"(?:{words}){a.IS}({a.STRESS.many})"):
             request.state(name, *a.STRESS.values(match[1]))
+        whose = r"(?: (?:of|for) ?(?:¦+|\w+))? ?"
+        for match in request.take(rf"(?:{words}){whose}(?:over|across|through) ({a.STRESS.many})"):
+            request.state(name, *a.STRESS.values(match[1]))
+        span = rf"from ({a.NUMBER}(?: ?{a.STRESS.unit})? to {a.STRESS.one}) in ([2-9]|[1-9]\d) (?:steps|points|values)"
+        for match in request.take(rf"(?:{words}){whose}{span}"):
+            (low, unit), (high, last), count = *a.STRESS.split(match[1]), int(match[2])
+            low = units.convert(low, unit, last)
+            request.state(name, *(a.written(low + (high - low) * index / (count - 1), last) for index in range(count)))
+            request.note(f"'{match[0]}' is taken as {count} values in all.")
     # "c11 = 170, c12 = 124, c44 = 75 GPa": a value without a unit takes that of the next one.
     for name, words in STRESSES.items():
         for match in list(request.find(rf"(?:{words}){a.IS}({a.PLAIN})(?=,| and)")):

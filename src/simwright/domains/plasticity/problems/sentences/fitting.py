@@ -15,8 +15,8 @@ from simwright.toolkit import measures as a
 from simwright.toolkit.clauses import Remainder
 
 _VERBS = (
-    r"calibrat\w+|fit(?:s|ted|ting)?|optimi[sz](?:e|ing)|tun(?:e|ing)|identif\w+|infer\w*|invers(?:e|ely)(?! pole)"
-    r"|recover|back out|adjust|minimi[sz]e|what values of|work(?:ing)? backwards?|deduc\w+"
+    r"calibrat\w+|fit(?:s|ted|ting)?|optimi[sz](?:e|er|ing|ation)|tun(?:e|ing)|identif\w+|infer\w*|invers(?:e|ely)"
+    r"(?! pole)|recover|back out|adjust\w*|best match\w*|minimi[sz]e|what values of|work(?:ing)? backwards?|deduc\w+"
 )
 _START = r"(?:initial|starting|original|prior|undeformed) (?:crystallographic )?textures?"
 _WHICH_TEXTURE = (
@@ -45,24 +45,45 @@ def _range(unit: str) -> str:
     return rf"{lead}({_END})(?: ?{unit})?(?: ?- ?| to | and |, ?| ?\.\.+ ?| )({_END})(?:\s*[\])])?(?: ?({unit}))?\)?"
 
 
+def _bounds(request: Remainder, name: str, match: re.Match[str]) -> dict[str, Any]:
+    typed = a.STRESS.spell(match[3]) if match[3] else Polycrystal.unit(name)
+    if typed and not match[3]:
+        request.note(f"The bounds of {name} have no unit, and are taken in {typed}.")
+    return {"min": a.written(float(match[1]), typed), "max": a.written(abs(float(match[2])), typed)}
+
+
 def _read_bounds(request: Remainder, fit: dict[str, Any]) -> None:
     for name, words in (STRESSES | NUMBERS).items():
         unit = a.STRESS.unit if name in STRESSES else "(?!)"
         between = rf"({_END})(?: ?{unit})? ?(?:<=?|≤) ?(?:{words}|(?-i:{name})) ?(?:<=?|≤) ?({_END})(?: ?({unit}))?"
         for match in request.take(rf"(?:{words}){_range(unit)}") + request.take(between):
-            typed = a.STRESS.spell(match[3]) if match[3] else Polycrystal.unit(name)
-            fit[name] = {"min": a.written(float(match[1]), typed), "max": a.written(abs(float(match[2])), typed)}
-            if typed and not match[3]:
-                request.note(f"The bounds of {name} have no unit, and are taken in {typed}.")
+            fit[name] = _bounds(request, name, match)
     request.take(r"(?<=¦ \()MPa(?=\))|(?<=¦ )\(MPa\)")
-    for name, words in (STRESSES | NUMBERS).items():
-        if request.take(rf"(?:{words})(?!{a.IS}(?:\d|\.\d))"):
-            fit.setdefault(name, None)
+    unbounded = sorted(
+        (match.start(), name)
+        for name, words in (STRESSES | NUMBERS).items()
+        for match in request.take(rf"(?:{words})(?!{a.IS}(?:\d|\.\d))")
+        if name not in fit
+    )
+    names = list(dict.fromkeys(name for _, name in unbounded))
+    fit |= dict.fromkeys(names)
+    # A list of names, and then a list of as many ranges.
+    ranges = list(request.find(rf"(?<![\d.])({_END})(?: ?- ?| to )({_END})(?: ?({a.STRESS.unit}))?"))
+    if len(ranges) == len(names) and all(
+        bool(match[3]) == (name in STRESSES) for name, match in zip(names, ranges, strict=True)
+    ):
+        for name, match in zip(names, ranges, strict=True):
+            request.use(*match.span())
+            fit[name] = _bounds(request, name, match)
+        request.take("respectively|limit")
 
 
 def _is_open(request: Remainder) -> bool:
     """With targets at hand: whether the start is sought, rather than given."""
-    return request.says(f"{_VERBS}|{_START}|started|going in|rank|which|whether|best|candidates?|search")
+    return request.says(
+        f"{_VERBS}|{_START}|start(?:ed| out)|before|going in|start"
+        " with|closest|choose|rank|which|whether|best|candidates?|search"
+    )
 
 
 def read_search(request: Remainder, files: Sequence[str]) -> dict[str, Any] | None:
@@ -88,8 +109,8 @@ def read_search(request: Remainder, files: Sequence[str]) -> dict[str, Any] | No
         request.take("tol|tolerance")
     trials = r"(?:forward )?(?:runs?|simulations?|evaluations?|trials?|iterations?)"
     limit = (
-        r"(?:or )?(?:after |at most |up to |no more than |within |a maximum of |max(?:imum|\.)? |a budget of "
-        r"|budget:? )*"
+        r"(?:or )?(?:after |cap it at |at most |up to |no more than |within |a maximum of |max(?:imum|\.)? "
+        r"|a budget of |budget:? )*"
     )
     for match in request.take(
         rf"(?:<=? ?|≤ ?)?{limit}{COUNT}[ -]{trials}(?: at most| max(?:imum)?| budget| tops)?|budget{a.IS}{COUNT}"
@@ -99,10 +120,10 @@ def read_search(request: Remainder, files: Sequence[str]) -> dict[str, Any] | No
         spread = request.take(rf"{grains.SPREAD}{_range(f'(?:{grains.DEGREES.strip()})'.replace('(?:?', '(?:'))}")
         spread = spread or request.take(rf"({_END})(?:{grains.DEGREES})?(?: ?- ?| to | and )({_END}){grains.DEGREES}")
         request.take(r"(?:the )?3 (?:low-index )?(?=fibres)|fibre axis")
-        choices = grains.textures_in(request)
+        choices = grains.textures_in(request) + [f"fibre_{match[1]}" for match in request.take(r"\[(\d{3})\]")]
         if not set(choices) - {"random"}:
             choices = ["random", "fibre_100", "fibre_110", "fibre_111"]
-        request.take("fibres?")
+        request.take("fibres?|restrict\\w*")
         low, high = spread[0].groups()[:2] if spread else (3, 85)
         fit |= {"texture": {"choices": choices}, "spread": {"min": f"{low} degree", "max": f"{high} degree"}}
         study["replicate"] = "seed"
