@@ -36,14 +36,14 @@ def test_another_machine_opens_reruns_and_verifies_it(cli, workspace, tmp_path):
 def test_it_holds_no_key_and_no_licensed_file(squares, tmp_path, monkeypatch, name):
     monkeypatch.setenv("SOME_API_KEY", "open-sesame-123")
     (tmp_path / "private").write_text("open-sesame-123")
-    simwright.run(squares([2], f"env | grep SOME_API; echo Si | tee POTCAR si.pot .env; ln -s {tmp_path}/private link"))
+    simwright.run(squares([2], f"env | grep SOME_API; cat {tmp_path}/private; echo Si | tee POTCAR si.pot .env; ln -s {tmp_path}/private link"))
     made = simwright.export("last", to=tmp_path / name)
     assert [Path(each).name for each in made.withheld] == ["POTCAR", "link", "si.pot"]
     if name.endswith(".zip"):
         shutil.unpack_archive(tmp_path / name, tmp_path / "crate")
     files = [path for path in (tmp_path / "crate").rglob("*") if path.is_file()]
     assert not any(b"open-sesame" in path.read_bytes() or path.name in ("POTCAR", ".env") for path in files)
-    assert "SOME_API_KEY=key-removed\n" in next(path for path in files if path.name == "run.log").read_text()
+    assert next(path for path in files if path.name == "run.log").read_text() == "key-removedSi\n"
     described = json.loads((tmp_path / "crate/ro-crate-metadata.json").read_text())["@graph"]
     assert sum(part["@type"] == "File" for part in described) == made.files == len(files) - 1
     assert simwright.verify(tmp_path / "crate").verdict == "verified"

@@ -268,3 +268,12 @@ def test_a_follow_up_derives_its_defaults_anew():
     first = simwright.run("Tension of 30 copper grains to 1%")
     assumed = simwright.plan("same in compression with aluminium", from_id=first.id).steps[0].assumed
     assert (assumed["direction"].value, assumed["law"].value, assumed["s0"].value) == ("z", "damask", "31 MPa")
+
+
+def test_a_sweep_may_state_what_only_some_of_its_points_use():
+    assert (
+        simwright.plan("Compare Taylor and FFT on an 8^3 grid for 20 copper grains in tension").steps[0].problem["grid"]
+        == 8
+    )
+    with pytest.raises(simwright.NeedsAnswer, match="no effect"):
+        simwright.plan("Taylor on an 8^3 grid for 20 and 30 copper grains in tension")

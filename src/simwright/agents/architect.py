@@ -11,7 +11,7 @@ from simwright.core.errors import InputError, NeedsAnswer, Question
 from simwright.core.findings import Result
 from simwright.core.plan import Plan, Step
 from simwright.core.problem import Assumption, Problem
-from simwright.core.setup import DERIVED, complete
+from simwright.core.setup import DERIVED, NoEffect, complete
 from simwright.core.study import Changes, Job, Point, Study, Subject
 from simwright.studies import read_study
 from simwright.toolkit import registry
@@ -39,7 +39,13 @@ def job_for(step: Step, changes: Changes) -> Job:
         # What was derived at another point would pass for an edit here.
         kept = [name for name in assumed if not (changes.is_new and assumed[name].why.startswith(DERIVED))]
         assumed = {name: assumed[name] for name in kept if name not in removed}
-    setup = complete(kind, stated, assumed)
+    try:
+        setup = complete(kind, stated, assumed)
+    except NoEffect as idle:
+        # A sweep over models may state a grid that only some of them have.
+        if isinstance(changes, Point) or not changes or idle.fields & changes.keys():
+            raise
+        setup = complete(kind, {name: value for name, value in stated.items() if name not in idle.fields}, assumed)
     if questions := engine.objections(setup.problem):
         raise NeedsAnswer(*questions)
     if isinstance(changes, Point):
@@ -88,7 +94,13 @@ def _complete_step(step: Step, memory: float) -> Step:
     jobs = [job_for(step, point) for point in points]
     for job in jobs:
         check_size(job, memory)
-    first = {**jobs[0].setup.stated, **{name: step.problem[name] for name in points[0] if name in step.problem}}
+    used = {name: value for job in reversed(jobs) for name, value in job.setup.stated.items()}
+    if step.problem.keys() - {"kind", "engine", *used, *points[0]} and not isinstance(points[0], Point):
+        stated = kind.changed(step.problem, points[0])
+        complete(
+            kind, {name: value for name, value in stated.items() if name not in ("kind", "engine")}, step.assumed
+        )  # it says why
+    first = {**used, **{name: step.problem[name] for name in points[0] if name in step.problem}}
     implied = list(dict.fromkeys(note for job in jobs[:20] for note in job.setup.problem.notes())) + study.notes()
     problem = {"kind": kind.kind} | {name: first[name] for name in step.problem if name in first}
     return step.model_copy(

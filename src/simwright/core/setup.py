@@ -14,6 +14,14 @@ LEAVE_OUT = "leave it out"
 """The one option of a question about a field that has no effect."""
 
 
+class NoEffect(NeedsAnswer):
+    """Fields were stated that mean nothing in this set-up."""
+
+    @property
+    def fields(self) -> set[str]:
+        return {question.field for question in self.questions}
+
+
 @dataclass(frozen=True)
 class Setup:
     problem: Problem
@@ -62,7 +70,9 @@ def _complete(kind: type[Problem], stated: Mapping[str, Any], listed: Mapping[st
         for name, why in unused.items()
         if name in stated
     ]
-    if questions := questions or list(problem.objections()):
+    if questions:
+        raise NoEffect(*questions)
+    if questions := list(problem.objections()):
         raise NeedsAnswer(*questions)
     assumed = {
         name: Assumption(value=problem.written(name), why=chosen[name].why if name in chosen else "default")

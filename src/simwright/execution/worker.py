@@ -74,7 +74,8 @@ def serve() -> None:
         order = json.loads(orders.get())
         with suppress(OSError):  # a full disk: the driver finds no status, and says why
             perform(order)
-        os.write(replies, b"\n")
+        with suppress(BrokenPipeError):  # the listener must get to the end of its clearing up
+            os.write(replies, b"\n")
 
 
 def work_through(batch: Path, index: int) -> None:

@@ -67,8 +67,8 @@ def read_constants(request: Remainder) -> None:
             request.state(name, *a.STRESS.values(match[1]))
         span = rf"from ({a.NUMBER}(?: ?{a.STRESS.unit})? to {a.STRESS.one}) in ([2-9]|[1-9]\d) (?:steps|points|values)"
         for match in request.take(rf"(?:{words}){whose}{span}"):
-            (low, unit), (high, last), count = *a.STRESS.split(match[1]), int(match[2])
-            low = units.convert(low, unit, last)
+            (low, first), (high, last), count = *a.STRESS.split(match[1]), int(match[2])
+            low = units.convert(low, first, last)
             request.state(name, *(a.written(low + (high - low) * index / (count - 1), last) for index in range(count)))
             request.note(f"'{match[0]}' is taken as {count} values in all.")
     # "c11 = 170, c12 = 124, c44 = 75 GPa": a value without a unit takes that of the next one.
