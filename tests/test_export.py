@@ -36,7 +36,15 @@ def test_another_machine_opens_reruns_and_verifies_it(cli, workspace, tmp_path):
 def test_it_holds_no_key_and_no_licensed_file(squares, tmp_path, monkeypatch, name):
     monkeypatch.setenv("SOME_API_KEY", "open-sesame-123")
     (tmp_path / "private").write_text("open-sesame-123")
-    simwright.run(squares([2], f"env | grep SOME_API; cat {tmp_path}/private; echo Si | tee POTCAR si.pot .env; ln -s {tmp_path}/private link"))
+    simwright.run(
+        squares(
+            [2],
+            (
+                f"env | grep SOME_API; cat {tmp_path}/private; echo Si | tee POTCAR si.pot .env; ln -s"
+                f" {tmp_path}/private link"
+            ),
+        )
+    )
     made = simwright.export("last", to=tmp_path / name)
     assert [Path(each).name for each in made.withheld] == ["POTCAR", "link", "si.pot"]
     if name.endswith(".zip"):

@@ -127,10 +127,11 @@ def transposed(case):
         ({"strain": 0.3}, scaled("h0", 1.1), "second_solver"),
         ({"strain": 0.3}, scaled("latent", 0.85), "second_solver"),
         (
-            {"strain": 0.3},
+            {"strain": 0.6},
             lambda case: replace(case, crystals=(replace(case.crystals[0], law="damask"),)),
             "second_solver",
         ),
+        ({"strain": 0.004, "then_to": [-0.004, 0.004]}, scaled("s0", 1.05), "second_solver"),
         ({"strain": 0.1}, transposed, "second_solver"),
         ({"strain": 0.002}, scaled("stiffness", 1.04), "elastic_slope"),
         ({"strain": 0.02}, lambda case: replace(case, step_scale=60), "step_convergence"),

@@ -132,3 +132,9 @@ class Solution:
     """[point, 3, 3] Cauchy, at `texture_time`."""
     coarser: "Solution | None" = None
     """The same case with steps twice as long."""
+
+
+def strain_rate(case: Case, leg: Leg | Grips) -> float:
+    if isinstance(leg, Grips):
+        return max(abs(move) / case.microstructure.size[face // 2] for face, _, move in leg.moves) / leg.duration
+    return float(np.abs(np.nan_to_num(leg.rate)).max())

@@ -29,8 +29,8 @@ def points(case: "Case") -> int:
 
 def effort(case: "Case", step: float) -> float:
     """Updates of a point with 12 systems, at steps of this strain, with a rough count of iterations for each."""
+    from simwright.domains.plasticity.case import strain_rate
     from simwright.domains.plasticity.formats.comparison import legs_of
-    from simwright.domains.plasticity.solver.marching import strain_rate
 
     steps = sum(30 + strain_rate(case, leg) * leg.duration / step for leg in legs_of(case)) / case.step_scale
     iterations = {"taylor": 1, "fe": 10, "fft": 15}[case.model]

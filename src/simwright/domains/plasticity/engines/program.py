@@ -24,7 +24,9 @@ def solved(
     share = 2 / 3 if estimate else 1
     solution = solver.solve(case, threads, lambda done: progress(share * done), checkpoint)
     if estimate:
-        solution.coarser = solver.solve(with_longer_steps(case), threads, lambda done: progress(share + done / 3))
+        solution.coarser = solver.solve(
+            with_longer_steps(case.with_free_steps()), threads, lambda done: progress(share + done / 3)
+        )
     return solution
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from simwright.core.errors import InputError
 from simwright.core.findings import Findings, Result
-from simwright.domains.plasticity.case import Array, Case, Grips, Solution
+from simwright.domains.plasticity.case import Array, Case, Solution
 from simwright.domains.plasticity.microstructure import poles, scans
 from simwright.domains.plasticity.problems import defaults, evidence, measured, response
 from simwright.domains.plasticity.problems.polycrystal import Polycrystal
-from simwright.domains.plasticity.problems.response import Load
+from simwright.domains.plasticity.problems.response import Load, axis_names
 
 _SHOWS_TEXTURE = 0.05
 """The strain from which the pole figures are headline results."""
@@ -33,20 +33,6 @@ def _rounded(value: float, digits: int = 6) -> float:
 
 def _listed(values: Array, unit: str = "", note: str = "") -> Result:
     return Result(value=[_rounded(value) for value in values], unit=unit, note=note)
-
-
-def axis_names(case: Case) -> tuple[str, str, str]:
-    """RD, TD and ND under plane strain."""
-    if not isinstance(case.loading, Grips):
-        rates = np.diag(case.loading[0].rate)
-        if (
-            not np.nan_to_num(case.loading[0].rate - np.diag(rates)).any()
-            and (rates == 0).sum() == 1
-            and (rates < 0).sum() == 1
-        ):
-            x, y, z = ("TD" if rate == 0 else "ND" if rate < 0 else "RD" for rate in rates)
-            return x, y, z
-    return "X", "Y", "Z"
 
 
 def _grain_of_each_point(case: Case, count: int) -> Any:

@@ -155,7 +155,6 @@ def unused(p: "Polycrystal") -> dict[str, str]:
     mark(p.velocity_gradient, "the velocity gradient says how it is loaded", *_NAMED_LOAD)
     mark(not p.velocity_gradient, "it goes with a velocity gradient", "held_stress")
     mark(not p.data, "there is no data file", "data_measure", "data_units")
-    given = ("material", "lattice", "c_over_a", "families", "grains", "grips", "velocity_gradient", "duration")
-    mark(p.deck, "the deck gives it; change it there", *given, *_NAMED_LOAD, *_SHAPES)
-    mark(p.deck and p.twinning, "the deck says whether there are twins", "twinning")
+    given = ("c_over_a", "families", "grips", "velocity_gradient", "duration")
+    mark(p.deck, "the deck gives it; change it there", *given, *_NAMED_LOAD[3:], *_SHAPES)
     return idle

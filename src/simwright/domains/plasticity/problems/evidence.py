@@ -178,19 +178,21 @@ def _grain_by_grain(case: Case, solution: Solution, row: int, grains: reference.
     mean = np.tensordot(solution.point_weights / solution.point_weights.sum(), solution.point_stress, 1)
     apart = abs(float(response.von_mises(mean) / response.von_mises(solution.stress[row])) - 1)
     found = f"At the end the typical grain differs by {gap:.2%} in stress and {angle:.2g}° in orientation."
-    return max(gap / 0.02, angle / 3, apart / 0.01), found
+    return max(gap / 0.0125, angle / 1.5, apart / 0.01), found
 
 
 def against_taylor(case: Case, solution: Solution, covers: tuple[str, ...]) -> Check:
     """Just past yield for many grains, and along the whole path for a few."""
     path = response.deformation(case, solution)
     travelled = np.append(0, np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=(1, 2))))
-    early = max(min(int(np.searchsorted(travelled, 0.008)), len(path) - 1), 1)
+    turns = np.flatnonzero(np.diff(np.sign(np.diff(Load.of(case).strain(solution))))) + 1
+    early = max(min(int(np.searchsorted(travelled, 0.008)), len(path) - 1, *turns), 1)
     late = (
         max(int(abs(solution.time - (case.texture_time or np.inf)).argmin()), 1) if case.texture_time else len(path) - 1
     )
     first, doubt, _ = _mean_against_taylor(case, solution, early, _EARLY_GRAINS, 8)
     steps = int(np.clip(travelled[late] / 4e-3, 12, _MOST_STEPS * max(1, travelled[late] / 1.5)))
+    steps = max(steps, min(60 * len(turns), 2000))  # after each turn the crystals yield again
     last, late_doubt, grains = _mean_against_taylor(case, solution, late, _LATE_GRAINS, steps)
     if case.model != "taylor":
         # Sachs's factor is 0.73 of Taylor's in a cubic crystal. A hexagonal one can spare its hard systems.

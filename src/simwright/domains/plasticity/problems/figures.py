@@ -8,7 +8,7 @@ import numpy as np
 from simwright.core.problem import Figure, Series, Solved
 from simwright.domains.plasticity.microstructure import pictures, poles
 from simwright.domains.plasticity.problems import measured, response, series
-from simwright.domains.plasticity.problems.analysis import axis_names
+from simwright.domains.plasticity.problems.response import axis_names
 from simwright.toolkit.figures import INK, charts, colours, legend
 
 _MOST_CURVES, _MOST_STATES = 12, 5

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from simwright.core.errors import Question
-from simwright.domains.plasticity.case import Crystal
+from simwright.domains.plasticity.case import Crystal, Grips, strain_rate
 from simwright.domains.plasticity.microstructure import scans
 from simwright.domains.plasticity.problems import defaults, measured
 from simwright.domains.plasticity.problems.assembly import cached
 from simwright.domains.plasticity.problems.materials import TABLE
 from simwright.domains.plasticity.problems.polycrystal import Polycrystal
+from simwright.domains.plasticity.problems.response import Load, axis_names
 
 
 def _missing(p: Polycrystal) -> list[str]:
@@ -40,12 +41,36 @@ def _unphysical(crystal: Crystal) -> Iterator[Question]:
         yield Question(field="ss", text=f"{text} What should ss be?")
 
 
+def _against_the_deck(p: Polycrystal) -> Iterator[Question]:
+    """A request may say again what its deck says, but nothing else."""
+    case, load, entry = p.case, Load.of(p.case), defaults.tabulated(p)
+    legs = [case.loading] if isinstance(case.loading, Grips) else case.loading
+    strain = sum(strain_rate(case, leg) * leg.duration for leg in legs)
+    uniaxial = "tension" if load.sign > 0 else "compression"
+    found = {
+        "lattice": case.crystals[0].lattice,
+        "grains": len(case.microstructure.weights),
+        "twinning": any(crystal.twins for crystal in case.crystals),
+        "direction": "xyz"[load.row],
+        "loading": "shear" if load.row != load.column else "plane_strain" if "RD" in axis_names(case) else uniaxial,
+        "strain": p.strain if p.strain and abs(p.strain / strain - 1) < 0.03 else round(strain, 4),
+        "material": p.material
+        if not entry or entry.values["lattice"] == case.crystals[0].lattice
+        else "another lattice",
+    }
+    for name, value in found.items():
+        if getattr(p, name) not in (None, value):
+            text = f"The request's {name} is {getattr(p, name)}, and the deck has {value}. Change it in the deck."
+            yield Question(field=name, text=text, options=["leave it out"])
+
+
 def objections(p: Polycrystal) -> Iterator[Question]:
     if not p.deck and (missing := _missing(p)):
         table = "" if defaults.tabulated(p) else f" The table has {', '.join(TABLE)}, and no constant is guessed."
         yield Question(field=missing[0], text=f"The crystal needs its {', '.join(missing)}.{table} What are they?")
         return
-    entry = defaults.tabulated(p)
+    yield from _against_the_deck(p) if p.deck else ()
+    entry = None if p.deck else defaults.tabulated(p)
     if entry and p.lattice != entry.values["lattice"]:
         yield Question(
             field="lattice", text=f"The table's {p.material} is {entry.values['lattice'].upper()}. Which do you mean?"
@@ -61,7 +86,8 @@ def objections(p: Polycrystal) -> Iterator[Question]:
 
 
 def notes(p: Polycrystal) -> list[str]:
-    found, entry = [], defaults.tabulated(p)
+    found = [f"The constants are the deck's, not the table's for {p.material}."] if p.deck and p.material else []
+    entry = None if p.deck else defaults.tabulated(p)
     if entry and (p.strain or 0) > entry.fitted_to:
         found.append(
             f"The table's {p.material} was fitted only to {entry.fitted_to:.1%} strain, so its hardening is a"

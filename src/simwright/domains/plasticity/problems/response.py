@@ -125,3 +125,17 @@ def proof_stress(strain: Array, stress: Array, slope: float) -> float | None:
     if beyond[after] <= 0 or after < 2:
         return None
     return float(np.interp(0, beyond[after - 1 : after + 1], stress[after - 1 : after + 1]))
+
+
+def axis_names(case: Case) -> tuple[str, str, str]:
+    """RD, TD and ND under plane strain."""
+    if not isinstance(case.loading, Grips):
+        rates = np.diag(case.loading[0].rate)
+        if (
+            not np.nan_to_num(case.loading[0].rate - np.diag(rates)).any()
+            and (rates == 0).sum() == 1
+            and (rates < 0).sum() == 1
+        ):
+            x, y, z = ("TD" if rate == 0 else "ND" if rate < 0 else "RD" for rate in rates)
+            return x, y, z
+    return "X", "Y", "Z"

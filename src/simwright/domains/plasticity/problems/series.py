@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from simwright.core.findings import Findings, Result
 from simwright.core.problem import Series, Solved
 from simwright.domains.plasticity.problems import measured
-from simwright.domains.plasticity.problems.analysis import axis_names
+from simwright.domains.plasticity.problems.response import axis_names
 
 _MODELS = {"taylor": "Taylor's model", "fft": "a full-field FFT model", "fe": "finite elements"}
 

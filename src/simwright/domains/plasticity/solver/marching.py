@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from simwright.domains.plasticity.case import Array, Case, Grips, Leg, Solution
+from simwright.domains.plasticity.case import Array, Case, Grips, Leg, Solution, strain_rate
 from simwright.domains.plasticity.solver.points import NotConverged, Points
 from simwright.toolkit.checkpoints import Checkpoint
 
@@ -41,12 +41,6 @@ class Driver(Protocol):
 
     def saved(self) -> dict[str, Array]:
         """`orientations`, `point_weights` and `point_stress`."""
-
-
-def strain_rate(case: Case, leg: Leg | Grips) -> float:
-    if isinstance(leg, Grips):
-        return max(abs(move) / case.microstructure.size[face // 2] for face, _, move in leg.moves) / leg.duration
-    return float(np.abs(np.nan_to_num(leg.rate)).max())
 
 
 def _yield_strain(case: Case, stress: Array) -> float:
@@ -102,7 +96,9 @@ def march(
     if checkpoint and (state := checkpoint.load()):
         times, rows, saved, cuts = state["march"]
         _recall(driver, state["memory"])
-    interval = case.twin_interval or 2 * ends[-1]
+    # Only where a twin is taken through the past does the moment of its turning show.
+    looks = case.twin_interval if case.model == "taylor" else None
+    interval = looks or 2 * ends[-1]
     for number, (leg, end) in enumerate(zip(legs, ends, strict=True)):
         start = int(np.searchsorted(times, ends[number - 1] * (1 - 1e-12))) if number else 0
         if not number or not _continues(legs[number - 1], leg):
@@ -134,7 +130,7 @@ def march(
             rows.append(row | driver.points.means())
             if is_saving := not saved and later >= saving * (1 - 1e-12):
                 saved = driver.saved()
-            if later == look or not case.twin_interval:
+            if later == look or not looks:
                 driver.reorient()
                 rows[-1]["reoriented"] = driver.points.weights @ driver.points.reoriented
                 if saved and is_saving and rows[-1]["reoriented"]:  # PRISMS's texture has this moment's twins

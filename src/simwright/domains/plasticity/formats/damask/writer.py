@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from simwright.core.refusals import InputError
 from simwright.domains.plasticity import lattices
-from simwright.domains.plasticity.case import Array, Case, Crystal, Grips, Leg
+from simwright.domains.plasticity.case import Array, Case, Crystal, Grips, Leg, strain_rate
 from simwright.domains.plasticity.formats.comparison import laws_coincide, legs_of, saving_time
 from simwright.domains.plasticity.formats.damask import slip
 from simwright.domains.plasticity.formats.damask.grid import grid_text
@@ -19,7 +19,6 @@ from simwright.domains.plasticity.formats.damask.loads import is_ramp
 from simwright.domains.plasticity.formats.damask.phases import LATTICES, OWN, PASCALS, PER_FAMILY, TWINNING, constants
 from simwright.domains.plasticity.formats.families import overlap
 from simwright.domains.plasticity.formats.validity import check_case
-from simwright.domains.plasticity.solver.marching import strain_rate
 
 _LONGEST_STEP, _FEWEST_STEPS = 1e-3, 25  # in strain, and of a load step
 

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from simwright.core.refusals import InputError
-from simwright.domains.plasticity.case import Case, Crystal, Grips
+from simwright.domains.plasticity.case import Case, Crystal, Grips, strain_rate
 from simwright.domains.plasticity.formats.comparison import duration, laws_coincide, legs_of, saving_time
 from simwright.domains.plasticity.formats.families import identify
 from simwright.domains.plasticity.formats.prisms.deck import NOTE, PER_SYSTEM, TWINNING
 from simwright.domains.plasticity.formats.text import lines_of, listed
 from simwright.domains.plasticity.formats.validity import MOST_ROWS, check_case
-from simwright.domains.plasticity.solver.marching import strain_rate
 
 # The strain of a step in PRISMS's own examples: a substep of Taylor's model, and an increment of the elements.
 _STEP = {"taylor": 1e-4, "fe": 5e-5}
