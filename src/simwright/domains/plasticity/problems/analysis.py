@@ -126,6 +126,10 @@ def _stresses(case: Case, solution: Solution, slope: float) -> dict[str, float]:
     return ({} if proof is None else {"yield_stress": proof}) | {"final_stress": float(stress[-1])}
 
 
+def _is_drawn(p: Polycrystal) -> bool:
+    return p.microstructure.drawn if p.microstructure else p.texture is not None and p.spread != 0
+
+
 def analyse(p: Polycrystal, solution: Solution) -> Findings:
     case, findings = p.case, Findings(checks=evidence.sanity(p.case, solution))
     if findings.checks[0].outcome == "failed":
@@ -139,7 +143,7 @@ def analyse(p: Polycrystal, solution: Solution) -> Findings:
         with suppress(ArithmeticError):
             other = next(evidence.second_opinion(case), None)
 
-    is_drawn = p.texture is not None and p.spread != 0
+    is_drawn = _is_drawn(p)
     sampling = _sampling_error(case, solution) if is_drawn else None
     others = _stresses(case, other, modulus) if other else {}
     covered = ["the time steps"] * bool(other) + ["the draw of grains"] * bool(sampling)
@@ -186,4 +190,4 @@ def carry(p: Polycrystal, findings: Findings, folder: Path) -> dict[str, Any]:
     folder.mkdir(parents=True, exist_ok=True)
     scans.write_list(folder / "texture.txt", solution.orientations, solution.point_weights)
     kept = {"lateral": p.lateral} if p.lateral else {}
-    return dict.fromkeys(defaults.GENERATED) | kept | {"microstructure": {"file": str(folder / "texture.txt")}}
+    return dict.fromkeys(defaults.GENERATED) | kept | {"microstructure": {"file": str(folder / "texture.txt"), "drawn": _is_drawn(p)}}

@@ -22,6 +22,11 @@ class File(BaseModel):
     file: str
 
 
+class Grains(File):
+    drawn: bool = False
+    """They are a random sample, so another would give other results."""
+
+
 class Deck(File):
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
     companions: list[File] = Field([], alias="with")
@@ -100,7 +105,7 @@ class Polycrystal(Problem):
     twin_threshold: Annotated[float | None, Field(gt=0, le=1)] = None
     """The fraction at which a twin takes over its grain."""
 
-    microstructure: File | None = None
+    microstructure: Grains | None = None
     """An EBSD scan, a DREAM.3D file or a list of orientations."""
     grains: Annotated[int | None, Field(ge=1, le=1_000_000)] = None
     texture: Annotated[str | None, BeforeValidator(_lower), Field(max_length=30)] = None

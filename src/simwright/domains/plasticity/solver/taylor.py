@@ -21,8 +21,9 @@ class Taylor:
     remembered = "_deformation", "_free_rate", "_path"
 
     def __init__(self, case: Case, threads: int) -> None:
-        # A twin that comes one increment late shows in a few grains.
-        self.longest_step = 1e-3 if case.twin_interval else 4e-3 if any(each.twins for each in case.crystals) else 8e-3
+        # A twin that comes one increment late shows in the stress of a few grains.
+        is_touchy = case.twin_interval and len(case.microstructure.weights) < 300
+        self.longest_step = 1e-3 if is_touchy else 4e-3 if any(each.twins for each in case.crystals) else 8e-3
         weights = case.microstructure.weights
         self.points = Points(case, np.arange(len(weights)), weights, threads)
         self._deformation = EYE
