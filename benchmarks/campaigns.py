@@ -78,7 +78,7 @@ def output(workspace: Path) -> None:
 
 
 def cores(workspace: Path) -> None:
-    problem = {"kind": "grain_growth", "grains": 400, "size": "4000 nm", "duration": "20000 ns", "temperature": "500 K"}
+    problem = {"kind": "polycrystal", "grains": 40_000, "loading": "compression", "strain": 1}
     serial, parallel = (run(workspace, problem, {"seed": [1, 2, 3, 4]}, "--cores", count)[1] for count in (1, 2))
     print(f"Four runs: {serial:.1f} s on one core, {parallel:.1f} s on two, {serial / parallel:.2f} times faster")
 

@@ -62,7 +62,10 @@ def damask() -> None:
             peer = json.loads(Path(theirs["folder"], "metadata.json").read_bytes())["wall_time_s"]
         gap = abs(np.divide(ours["stress"][1:], theirs["results"]["stress"]["value"][1:]) - 1).max()
         print(
-            f"{name}: {seconds:.1f} s, {verdict}; DAMASK {peer:.0f} s, {peer / seconds:.0f} times longer; {gap:.2%} apart",
+            (
+                f"{name}: {seconds:.1f} s, {verdict}; DAMASK {peer:.0f} s, {peer / seconds:.0f} times longer;"
+                f" {gap:.2%} apart"
+            ),
             flush=True,
         )
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
@@ -87,6 +88,11 @@ class Refinement:
     """The step size of each, where the error goes as a power of it."""
     orders: Mapping[str, float]
     """Results that are errors -> the power that theory gives them."""
+
+
+@cache
+def _mark(problem: Any, field: str, kind: type) -> object:
+    return next((mark for mark in problem.model_fields[field].metadata if isinstance(mark, kind)), None)
 
 
 class Problem(BaseModel):
@@ -174,7 +180,7 @@ class Problem(BaseModel):
     @classmethod
     def mark(cls, field: str, kind: type[T]) -> T | None:
         """The field's annotation of this kind."""
-        return next((mark for mark in cls.model_fields[field].metadata if isinstance(mark, kind)), None)
+        return cast("T | None", _mark(cls, field, kind))
 
     @classmethod
     def unit(cls, field: str) -> str:

@@ -190,4 +190,8 @@ def carry(p: Polycrystal, findings: Findings, folder: Path) -> dict[str, Any]:
     folder.mkdir(parents=True, exist_ok=True)
     scans.write_list(folder / "texture.txt", solution.orientations, solution.point_weights)
     kept = {"lateral": p.lateral} if p.lateral else {}
-    return dict.fromkeys(defaults.GENERATED) | kept | {"microstructure": {"file": str(folder / "texture.txt"), "drawn": _is_drawn(p)}}
+    return (
+        dict.fromkeys(defaults.GENERATED)
+        | kept
+        | {"microstructure": {"file": str(folder / "texture.txt"), "drawn": _is_drawn(p)}}
+    )
