@@ -119,6 +119,13 @@ def test_a_typed_problem_is_run_read_probed_and_plotted(session):
     assert "NameError" in session.error("plot", id="last", code="plot(1)")
 
 
+def test_a_script_or_a_deck_is_passed_as_text(session):
+    assert session("run", request="hello.py", texts={"hello.py": "print(6 * 7)"})["verdict"] == "unverified"
+    assert session.text("read", id="last").endswith("42\n")
+    [deck] = simwright.preview(simwright.plan("grain growth, 6 grains in a 400 nm box for 500 ns")).values()
+    assert session("run", request="mine.i", texts={"mine.i": deck})["verdict"] == "verified"
+
+
 def test_questions_are_answered_and_campaigns_cancelled(session, squares):
     asked = session("run", request="grain growth with pinning particles, 6 grains in a 400 nm box for 500 ns")
     assert asked["status"] == "question"

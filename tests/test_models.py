@@ -64,6 +64,7 @@ def test_the_team_takes_free_text_to_a_verdict(model, provider):
     assert campaign.steps[0].results["outside"].value == pytest.approx(SURFACE)
     assert campaign.explanation == "The outside is at 107.7 °C."
     assert "107.7 °C" in Path(campaign.report).read_text("utf-8")
+    assert simwright.verify(campaign.id).explanation == campaign.explanation
     assert "not among the results: 250" in json.dumps(server.requests[-1], ensure_ascii=False)
     assert len(server.requests[2]["messages"]) <= 2  # the critic has seen no one's reasoning
     replies = events(campaign, "replied")
@@ -196,6 +197,33 @@ def test_the_reviewer_climbs_its_ladder_and_remembers(model, squares):
     failed = simwright.run(plan)
     assert ["A past repair" in json.dumps(request) for request in server.requests[-2:]] == [False, True]
     assert (failed.status, "What should be changed" in failed.questions[0].text) == ("failed", True)
+
+
+def test_the_writer_drafts_a_script_and_the_reviewer_mends_it(model):
+    code = (
+        "import numpy as np\nn = 20\nt = np.linspace(0, 3, n + 1)\nnp.savez('y.npz', t=t, y=(1 - 0.7 * 3 / n) **"
+        " np.arang(n + 1))"
+    )
+    problem = {"kind": "script", "code": code, "refine": {"n": [400, 800, 1600]}, "fields": "y.npz", "duration": 3}
+    problem |= {"equation": "dt(y) = -0.7 y", "initial": 1, "outputs": [{"name": "end", "value": "y", "at": [3]}]}
+    patch = {"reason": "A slip.", "changes": {"edits": [{"old": "arang(", "new": "arange("}]}}
+    model(
+        {"action": "plan", "kinds": ["script"]},
+        {"steps": [{"problem": problem}]},
+        NO_DOUBT,
+        patch,
+        {"text": "It decays."},
+    )
+    campaign = simwright.run("Integrate y' = -0.7 y from y = 1 to t = 3 by Euler's method")
+    assert (campaign.verdict, campaign.steps[0].results["end"].value) == ("verified", pytest.approx(0.12246, abs=3e-4))
+    assert "+np.savez" in campaign.runs[0].repairs[0].diff
+    assert [event.role for event in events(campaign, "replied")] == [
+        "architect",
+        "writer",
+        "critic",
+        "reviewer",
+        "analyst",
+    ]
 
 
 def test_an_open_ended_request_is_explored_within_bounds(model, squares):

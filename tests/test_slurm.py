@@ -123,6 +123,12 @@ def test_a_kill_loses_and_repeats_nothing(tmp_path):
         assert survival.trial(tmp_path / str(seed), "slurm", seed, *undisturbed)[1] == []
 
 
+def test_a_script_and_passes_run_as_jobs():
+    examples = Path(__file__).parents[1] / "examples"
+    assert simwright.run(examples / "script/plan.yaml", executor="slurm").verdict == "verified"
+    assert simwright.run("Roll 100 copper grains in 2 passes of 0.05", executor="slurm").verdict == "verified"
+
+
 def test_fenicsx_runs_on_two_ranks(fenicsx):
     plan = Path(__file__).parents[1] / "examples/fem/04-convecting-plate.yaml"
     campaign = simwright.run(plan, engine="fenicsx", executor="slurm", cores=2)

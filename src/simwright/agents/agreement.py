@@ -6,6 +6,7 @@ from typing import Any
 
 from simwright.core.findings import Check, Result
 from simwright.core.problem import Solved
+from simwright.core.study import Outcome
 
 _AGREE = Check(
     name="engines_agree",
@@ -30,7 +31,7 @@ def _gap(ours: Result, theirs: Result, tolerance: float) -> float | None:
     return difference / allowed if allowed else math.inf if difference else 0.0
 
 
-def compare(point: Solved, others: Sequence[Solved], names: Sequence[str]) -> Check:
+def _compare(point: Solved, others: Sequence[Solved], names: Sequence[str]) -> Check:
     """For one engine's run, against the same problem on the others."""
     mine, gaps = point.findings.results, {}
     # An error against the exact solution belongs to one mesh, and says nothing of another's.
@@ -44,3 +45,12 @@ def compare(point: Solved, others: Sequence[Solved], names: Sequence[str]) -> Ch
     (name, values), gap = max(gaps.items(), key=lambda item: item[1])
     check = _AGREE.model_copy(update={"covers": tuple(dict.fromkeys(name for name, _ in gaps))})
     return check.judge(gap, f"The {name.replace('_', ' ')} is {values}.", _CAUSE)
+
+
+def add_checks(series: Sequence[tuple[str, Sequence[Outcome]]], names: Sequence[str]) -> None:
+    """To each run of a series that differs in its engine alone."""
+    for field, group in series:
+        solved = [outcome.solved for outcome in group if outcome.solved]
+        if field == "engine" and len({outcome.run.engine for outcome in group}) == len(group):
+            for point in solved:
+                point.findings.checks.append(_compare(point, [other for other in solved if other is not point], names))

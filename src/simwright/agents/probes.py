@@ -11,7 +11,7 @@ from simwright.agents import analyst, architect
 from simwright.agents.writer import Inputs
 from simwright.core.catalogue import EngineEntry
 from simwright.core.engine import Engine
-from simwright.core.errors import OutputError
+from simwright.core.errors import InputError, OutputError
 from simwright.core.plan import Step
 from simwright.execution import builds, installer
 from simwright.execution.builds import RECEIPT, Build, ProbeFailed
@@ -60,6 +60,6 @@ def describe(engine: Engine, again: bool = False) -> EngineEntry:
         entry.source, entry.version = build.source, build.version
         entry.probed_at = _probed(engine, build, again)
         entry.status, entry.probed = "ready", entry.probed_at is not None
-    except (ProbeFailed, OutputError) as error:
+    except (InputError, OutputError) as error:
         entry.status, entry.detail = "broken", str(error)
     return entry

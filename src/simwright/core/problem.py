@@ -180,7 +180,7 @@ class Problem(BaseModel):
     @classmethod
     def mark(cls, field: str, kind: type[T]) -> T | None:
         """The field's annotation of this kind."""
-        return cast("T | None", _mark(cls, field, kind))
+        return cast("T | None", _mark(cls, field, cast(Any, kind)))
 
     @classmethod
     def unit(cls, field: str) -> str:

@@ -42,7 +42,7 @@ def build(workspace: Path | None, allow: Sequence[Path] = ()) -> Server:
     if absent := [folder for folder in allow if not folder.expanduser().is_dir()]:
         raise InputError(f"{absent[0]} is not a folder.")
     allowed = [folder.expanduser().resolve() for folder in (*allow, *load_settings().allowed_folders)]
-    tools, warm = Toolbox(Workspace(workspace, allowed=allowed)).tools, threading.Timer(0.3, _warm_up)
+    tools, warm = Toolbox(Workspace(workspace, allowed=allowed)).tools, threading.Timer(0.1, _warm_up)
     warm.daemon = True
     warm.start()  # the first reply needs none of it, and the first call all
 

@@ -1,11 +1,14 @@
 """From the findings of a plan's runs to a verdict and a report."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from simwright.agents import agreement, analyst, architect, skeptic
 from simwright.agents.architect import Job
+from simwright.agents.models.client import Objection
+from simwright.agents.models.explaining import check_text
 from simwright.agents.reviewer import after_repairs
 from simwright.core.campaign import Campaign, Run, SeriesRecord, StepRecord
 from simwright.core.errors import InputError, OutputError, Question
@@ -65,11 +68,7 @@ class Driver:
         series, records = [s for s, _ in analysed], [r for _, r in analysed]
         parts = {o.run.id: o.solved.findings for o in outcomes if o.solved}
         headline = list(dict.fromkeys([*kind.headline, *(name for part in parts.values() for name in part.headline)]))
-        for field, group in study.series(readable):
-            solved = [outcome.solved for outcome in group if outcome.solved]
-            for point in solved if field == "engine" and len({o.run.engine for o in group}) == len(group) else []:
-                others = [other for other in solved if other is not point]
-                point.findings.checks.append(agreement.compare(point, others, [*headline, *step.outputs]))
+        agreement.add_checks(study.series(readable), [*headline, *step.outputs])
         conclusion = study.conclude(readable) or Conclusion()
         headline = list(dict.fromkeys([*conclusion.headline, *headline]))
         replaced = study.replaces_evidence and bool(conclusion.checks)
@@ -104,17 +103,7 @@ class Driver:
                 series=records,
                 headline=list(dict.fromkeys(headline + asked)),
                 assumed=step.assumed,
-                notes=list(
-                    dict.fromkeys(
-                        [
-                            *step.notes,
-                            *(f"The request's {k}: {v}." for k, v in step.derived.items()),
-                            *step.implied,
-                            *(note for point in points for note in point.findings.notes),
-                            *conclusion.notes,
-                        ]
-                    )
-                ),
+                notes=_notes(step, [*(point.findings for point in points), conclusion]),
                 reading=[*conclusion.reading, *(kind.explain(drawn, series) if drawn else [])],
             )
         )
@@ -132,6 +121,11 @@ class Driver:
         return findings
 
 
+def _notes(step: Step, found: Sequence[Findings]) -> list[str]:
+    derived = [f"The request's {quantity}: {how}." for quantity, how in step.derived.items()]
+    return list(dict.fromkeys([*step.notes, *derived, *step.implied, *(note for each in found for note in each.notes)]))
+
+
 def _is_number(result: Result | None) -> bool:
     return result is not None and not isinstance(result.value, list)
 
@@ -147,6 +141,14 @@ class _Rereading(Driver):
     def __init__(self, folder: CampaignFolder, campaign: Campaign, plan: Plan) -> None:
         super().__init__(folder, campaign, plan)
         self._earlier, self._named = iter(campaign.runs), {run.id: run for run in campaign.runs}
+        self._explained = campaign.explanation
+
+    def explanation(self) -> str | None:
+        """A model's words stay for as long as the results bear them out."""
+        with suppress(Objection):
+            check_text(self._explained or "", [self.campaign])
+            return self._explained
+        return None
 
     def obtain(self, runs: Sequence[Run], jobs: Sequence[Job]) -> list[Findings | None]:
         return [self._reread(run, job) for run, job in zip(runs, jobs, strict=True)]

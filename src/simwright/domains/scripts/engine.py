@@ -4,6 +4,7 @@ import json
 import platform
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from simwright.core.engine import Cost, Engine, Failure, Program, Sandbox
@@ -120,6 +121,7 @@ class PythonEngine(ScriptEngine):
     """Simwright's own Python."""
 
     name = "python"
+    trial = MappingProxyType({"kind": "script", "code": "import numpy, scipy"})
 
     def __init__(self) -> None:
         super().__init__(self)

@@ -1,6 +1,6 @@
 """A periodic cell, solved by Newton's method and conjugate gradients with the mean tangent's Green operator by FFT.
 
-The derivative is Willot's (C. R. Mecanique 343, 2015), that of a trilinear voxel at its centre. It does not ring at
+The derivative is Willot's: that of a trilinear voxel at its centre. It does not ring at
 grain boundaries, and needs transforms of three components in place of nine. The unknowns are the periodic part of the
 displacement, and last three rows that hold the rate's free components times dt."""
 
