@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,7 +16,17 @@ from typing import Any
 from simwright.core.campaign import Campaign, Event, Run
 from simwright.core.errors import InputError
 from simwright.core.plan import Plan
-from simwright.store.files import is_locked, locked, plan_text, read_plan, slug, tail, with_paths, write_atomically
+from simwright.store.files import (
+    fingerprint,
+    is_locked,
+    locked,
+    plan_text,
+    read_plan,
+    slug,
+    tail,
+    with_paths,
+    write_atomically,
+)
 from simwright.store.secrets import MASK, key_pattern
 from simwright.store.settings import settings_file
 
@@ -59,9 +70,22 @@ class CampaignFolder:
         return is_locked(self.path / LOCK)
 
     @property
-    def plan_is_newer(self) -> bool:
-        """Than the record: it may have been edited."""
-        return (self.path / "plan.yaml").stat().st_mtime > (self.path / RECORD).stat().st_mtime
+    def has_plan(self) -> bool:
+        return (self.path / "plan.yaml").exists()
+
+    def plan_key(self) -> str:
+        return fingerprint(self.load_plan().model_dump(mode="json", exclude_defaults=True))
+
+    def is_edited(self, campaign: Campaign) -> bool:
+        """Its plan, or a file that the plan names, is not what was run."""
+        return campaign.plan_key is not None and campaign.plan_key != self.plan_key()
+
+    def check_unedited(self, campaign: Campaign) -> None:
+        if self.is_edited(campaign):
+            raise InputError(
+                f"The plan of {campaign.id}, or a file that it names, has changed since it ran, so its results are"
+                f" those of another plan. Run what has changed: simwright resume {shlex.quote(str(self.path))}"
+            )
 
     def load(self) -> Campaign:
         campaign = self._read()
@@ -105,7 +129,7 @@ class CampaignFolder:
             return None
 
     def load_plan(self) -> Plan:
-        if not (self.path / "plan.yaml").exists():
+        if not self.has_plan:
             raise InputError(
                 f"{self.path.name} has no plan.yaml: it is waiting for an answer, or the file was removed."
             )
@@ -116,15 +140,34 @@ class CampaignFolder:
         copies: dict[Path, Path] = {}
         homes: dict[Path, int] = {}
 
-        def keep(path: Path) -> Path:
-            if path not in copies:
-                # Files of one folder stay together, since one of them may name another.
-                copies[path] = Path("inputs", str(homes.setdefault(path.parent, len(homes) + 1)), path.name)
-                (self.path / copies[path]).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, self.path / copies[path])
-            return copies[path]
+        def keep(path: Path, folder: Path) -> Path:
+            """At the same place relative to the folder, since one file may name another. From outside it, in it."""
+            inner = Path(os.path.relpath(path, folder))
+            home = str(homes.setdefault(folder, len(homes) + 1))
+            copy = Path("inputs", home, path.name if ".." in inner.parts else inner)
+            if copy not in copies:
+                copies[copy] = path
+                (self.path / copy).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, self.path / copy)
+            elif not path.samefile(copies[copy]):
+                raise InputError(f"{path} and {copies[copy]} would be copied to the same place. Rename one.")
+            return copy
 
-        write_atomically(self.path / "plan.yaml", plan_text(Plan.model_validate(with_paths(plan.model_dump(), keep))))
+        def kept(data: Any) -> Any:
+            if isinstance(data, list):
+                return [kept(item) for item in data]
+            if not isinstance(data, dict):
+                return data
+            if isinstance(data.get("file"), str) and "with" in data:
+                return with_paths(data, lambda path: keep(path, Path(data["file"]).parent))
+            return {
+                key: kept(value)
+                if isinstance(value, list | dict)
+                else with_paths({key: value}, lambda path: keep(path, path.parent))[key]
+                for key, value in data.items()
+            }
+
+        write_atomically(self.path / "plan.yaml", plan_text(Plan.model_validate(kept(plan.model_dump()))))
         return self.load_plan() if copies else plan
 
     def log(
