@@ -30,7 +30,12 @@ def read_clauses(
         reading.values["engine"] = list(dict.fromkeys(engines))
     if len(set(engines)) > 1:  # a sweep over engines is that comparison
         tokens = tokenise(kind, _COMPARING.sub(lambda word: ";" * len(word[0]), rest))
-    for stray, group in groupby(tokens, key=lambda token: _is_stray(token, earlier is not None)):
+    # Beside a nested value, such as a list of conditions, "also" may mean one more in the same run. That is asked.
+    is_plain = not any(isinstance(value, list | dict) for values in reading.values.values() for value in values)
+    if earlier is not None and is_plain and not reading.study:
+        also = [token.text.lower() for token in tokens if token.has("also")]
+        reading.adds, reading.sums = bool(also), bool({"add", "adding"} & set(also))
+    for stray, group in groupby(tokens, key=lambda token: _is_stray(token, earlier is not None, reading.adds)):
         if stray:
             run = list(group)
             quoted = text[run[0].start : run[-1].end][:80]
@@ -42,7 +47,9 @@ def read_clauses(
     return reading
 
 
-def _is_stray(token: Token, follow_up: bool) -> bool:
+def _is_stray(token: Token, follow_up: bool, adds: bool) -> bool:
+    if adds and token.has("also"):
+        return False
     if token.amount or (len(token.text) == 1 and token.text.isalpha() and token.text not in "aAIi"):
         return True
     if (
