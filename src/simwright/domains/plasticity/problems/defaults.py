@@ -15,6 +15,8 @@ GENERATED = ("grains", "texture", "spread", "fibre_axis", "euler_angles", "seed"
 _SHAPES = ("grid", "size_spread", "aspect")
 _NAMED_LOAD = ("loading", "direction", "strain", "then_to", "strain_rate", "lateral")
 _FAMILIES = {"fcc": ["octahedral"], "bcc": ["110"], "hcp": ["basal", "prismatic", "pyramidal_ca"]}
+_BY_FAMILY = ("s0", "h0", "ss", "a")
+BASAL = ("fibre_0001", "fibre_0002")
 _VOXELS_A_GRAIN = 80
 Choice = tuple[str, Any, str]
 
@@ -23,13 +25,29 @@ def tabulated(problem: "Polycrystal") -> Material | None:
     return TABLE.get(key_of(problem.material)) if problem.material else None
 
 
+def _for_the_families(p: "Polycrystal", entry: Material) -> Iterator[Choice]:
+    """The table's values. Its lists are cut to the families that slip, and left out if they lack one."""
+    from simwright.domains.plasticity.lattices import FAMILIES
+
+    lattice, why = entry.values["lattice"], f"tabulated: {entry.source}"
+    listed = entry.values.get("families", _FAMILIES[lattice])
+    wanted = list(dict.fromkeys(p.families or listed))
+    for name, value in entry.values.items():
+        if name not in _BY_FAMILY or not isinstance(value, list) or wanted == listed:
+            yield name, value, why
+        elif set(wanted) <= set(listed):
+            yield name, [value[listed.index(family)] for family in wanted], f"{why}; for {', '.join(wanted)} slip"
+        elif not set(wanted) <= set(FAMILIES[lattice]):
+            yield name, value, why  # so that the objection is to the family, not to a missing constant
+
+
 def _crystal(p: "Polycrystal") -> Iterator[Choice]:
     if not (p.lattice or p.c11):
         yield "material", "Cu", "default"
     if entry := tabulated(p):
         # A stated exponent makes the crystal depend on rate, whatever the table says.
         skipped = ["rate_independent"] * bool(p.rate_exponent)
-        yield from ((k, v, f"tabulated: {entry.source}") for k, v in entry.values.items() if k not in skipped)
+        yield from (choice for choice in _for_the_families(p, entry) if choice[0] not in skipped)
     if p.lattice:
         yield "families", _FAMILIES[p.lattice], f"derived: usual for {p.lattice}"
     yield "rate_independent", not p.rate_exponent, f"derived: {'a' if p.rate_exponent else 'no'} rate exponent is given"
@@ -67,7 +85,7 @@ def _loading(p: "Polycrystal") -> Iterator[Choice]:
 
 def _model(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
     entry = tabulated(p)
-    within_the_fit = entry and p.loading == "tension" and (p.strain or 1) <= entry.fitted_to
+    within_the_fit = entry and p.data and p.loading == "tension" and (p.strain or 1) <= entry.fitted_to
     if entry and within_the_fit and not stated & {"model", "microstructure", "lateral", "then_to", "grains"}:
         yield from (
             (k, v, "tabulated: the set-up in which the constants were fitted") for k, v in entry.fitted_with.items()
@@ -81,7 +99,7 @@ def _model(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
         if p.euler_angles:
             yield "texture", "component", "derived: its angles are given"
         yield "texture", "random", "default"
-        yield from _texture(p)
+        yield from _texture(p, stated)
         voxels = None if p.grid is None else p.grid[0] ** 3 if len(p.grid) == 1 else p.grid[0] * p.grid[1] * p.grid[-1]
         if p.model == "taylor":
             yield "grains", 1000 if p.loading == "plane_strain" else 400, f"derived: enough for {p.loading or 'a flow'}"
@@ -94,16 +112,17 @@ def _model(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
     yield "lateral", "free", "default"
 
 
-def _texture(p: "Polycrystal") -> Iterator[Choice]:
+def _texture(p: "Polycrystal", stated: set[str]) -> Iterator[Choice]:
     yield "seed", 0, "default"
     if p.grains == 1:
         yield "spread", "0 degree", "derived: a single crystal"
     yield "spread", "10 degree", "default"
-    yield (
-        "fibre_axis",
-        p.direction if p.loading in ("tension", "compression") else "z",
-        f"derived: from {p.loading} along {p.direction}",
-    )
+    if p.grains != 1 and p.texture in BASAL:
+        yield "fibre_axis", "z", "derived: a basal fibre lies along the normal of the sheet"
+    if p.grains != 1 and "direction" in stated:
+        yield "fibre_axis", "z", "derived: the texture stays put, whichever way it is loaded"
+    axis = p.direction if p.loading in ("tension", "compression") else "z"
+    yield "fibre_axis", axis, f"derived: from {p.loading} along {p.direction}"
 
 
 def derive(problem: "Polycrystal", stated: set[str]) -> Iterator[tuple[str, Assumption]]:
@@ -114,7 +133,7 @@ def derive(problem: "Polycrystal", stated: set[str]) -> Iterator[tuple[str, Assu
             yield from _model(problem, stated)
         elif problem.texture or problem.seed is not None:
             yield "texture", "random", "default"
-            yield from _texture(problem)
+            yield from _texture(problem, stated)
 
     idle = unused(problem)
     # The prefix tells a plan that the value follows from the others, so that it is made anew when they change.

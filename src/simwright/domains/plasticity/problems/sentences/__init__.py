@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simwright.core.vocabulary import Clauses
-from simwright.domains.plasticity.problems.sentences import crystal, fitting, grains, loading, spelling
+from simwright.domains.plasticity.problems.sentences import crystal, families, fitting, grains, loading, spelling
 from simwright.toolkit.clauses import Remainder
 
 _LACKS = {
@@ -94,11 +94,13 @@ def read(text: str, files: Sequence[str], earlier: Mapping[str, list[Any]] | Non
             request.ask(
                 "request", f"I cannot simulate '{match[0]}': {why}. Should I run the rest without it?", "leave it out"
             )
+    families.read_families(request)
     request.take(_REPORTED)
     alloys = crystal.take_alloys(request)
     search = fitting.read_search(request, files)
     loading.read_measured_peaks(request)
     crystal.read_constants(request)
+    crystal.read_voce(request, search["fit"] if search else ())
     grains.read_texture(request)
     crystal.read_material(request, alloys)
     grains.read_grains(request)

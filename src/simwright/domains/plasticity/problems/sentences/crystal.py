@@ -1,6 +1,7 @@
 """The material and its constants."""
 
 import re
+from collections.abc import Collection
 
 from simwright.core import units
 from simwright.domains.plasticity.problems.materials import TABLE
@@ -48,7 +49,6 @@ _ALLOYS = {
     "ZX31": r"(?:(?:mg|magnesium)(?: alloy)? )?zx ?31(?: (?:mg|magnesium))?",
     "Fe": r"ferrite|(?:alpha|α)[ -](?:iron|fe)",
 }
-_SLIP = {"basal": "basal", "prismatic": "prism(?:atic)?", "pyramidal_ca": r"pyramidal(?: <c\+a>)?|<c\+a>"}
 
 
 def read_constants(request: Remainder) -> None:
@@ -127,7 +127,9 @@ def read_material(request: Remainder, found: list[tuple[int, str]]) -> None:
     lattices = list(dict.fromkeys(match[0].lower() for match in request.take("fcc|bcc|hcp")))
     if lattices and {TABLE[name].values["lattice"] if name in TABLE else None for name in names} != set(lattices):
         request.state("lattice", *lattices)
-    listed = rf"(?:(?:{'|'.join(_SLIP.values())})(?:,? and |, ?)?)+ slip"
-    for match in request.take(listed):
-        if len(families := [name for name, words in _SLIP.items() if re.search(words, match[0], re.I)]) < len(_SLIP):
-            request.state("families", families)
+
+
+def read_voce(request: Remainder, fitted: Collection[str]) -> None:
+    if request.take("voce(?:[ -]type)?") and "a" not in {*fitted, *request.clauses.values}:
+        request.state("a", 1)
+        request.note("Voce's hardening is that with the exponent a = 1.")

@@ -24,6 +24,11 @@ _MODELS = {
 _ANGLES = rf"(?:bunge |euler )+angles{a.IS}\(?({a.NUMBER})°?, ?({a.NUMBER})°?, ?({a.NUMBER})°?\)?(?:{DEGREES})?"
 
 
+def axis_of(name: str) -> str:
+    """x, y or z, for those and for RD, TD and ND, short or spelt out."""
+    return "xyzxyz"["xyzrtn".index(name[0].lower())]
+
+
 def textures_in(request: Remainder) -> list[str]:
     found = [(match.start(), "random") for match in request.take(RANDOM)]
     for match in request.take(FIBRES):
@@ -56,8 +61,10 @@ def read_texture(request: Remainder) -> None:
     for field, words in (("half_width", r"(?:kernel )?half[ -]?width|kernel(?: width)?|smoothing"), ("spread", SPREAD)):
         for match in request.take(rf"{angles}-?{DEGREES}[ -](?:of )?(?:{words})|(?:{words}){a.IS}{angles}{DEGREES}"):
             request.state(field, *_angles(match[1] or match[2]))
-    for match in request.take(r"(?<=fibre|fiber) (?:texture )?(?:along|parallel to) (?:the )?(x|y|z|nd)(?:[ -]axis)?"):
-        request.state("fibre_axis", match[1].lower().replace("nd", "z"))
+    for match in request.take(
+        r"(?<=fibre) (?:texture |axis )?(?:along|parallel to) (?:the )?([xyz]|[rtn]d)(?:[ -]axis)?"
+    ):
+        request.state("fibre_axis", axis_of(match[1]))
     for match in request.take(_ANGLES):
         request.state("euler_angles", [f"{a.number(each):g} degree" for each in match.groups()])
     if names := textures_in(request):

@@ -5,22 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from simwright.domains.plasticity.problems.defaults import BASAL
+from simwright.domains.plasticity.problems.sentences import reversal
+from simwright.domains.plasticity.problems.sentences.amounts import AMOUNT, MODE, MODES, PERCENT, fractions
 from simwright.domains.plasticity.problems.sentences.crystal import RATE
+from simwright.domains.plasticity.problems.sentences.grains import axis_of
 from simwright.toolkit import measures as a
 from simwright.toolkit.clauses import Remainder
 
 COUNT = r"(?<![\d.])(\d+|one)"
-_MODES = {
-    "plane_strain": (
-        r"plane[ -]strain(?: compression| rolling)?|channel[ -]die(?: compression)?|roll(?:ing|ed|s)?(?! direction)"
-    ),
-    "shear": r"(?:simple )?shear(?:ed|ing)?",
-    "compression": r"compress(?:ions?|ive|ed|ing)?|squeez\w+|squash\w*|upset\w*",
-    "tension": r"tensi(?:on|le)|pull(?:ed|ing)?|stretch(?:ed|ing)?",
-}
-_PERCENT = r" ?(?:%|per ?cent)"
-_AMOUNT = rf"{a.NUMBER}(?:{_PERCENT})?"
-_AMOUNTS = rf"((?:{_AMOUNT}(?:,? and |, ))*{_AMOUNT})(?![\d.]*\d| ?(?:%|[a-z]*Pa))"
+_AMOUNTS = rf"((?:{AMOUNT}(?:,? and |, ))*{AMOUNT})(?![\d.]*\d| ?(?:%|[a-z]*Pa))"
 _STRAIN = (
     r"(?:(?:true|log(?:arithmic)?|engineering|nominal|total|equivalent|axial|final|¦+) )*(?:strains?|ε|epsilon|gamma|γ)"
 )
@@ -29,15 +23,6 @@ _REDUCTION = r"(?:(?:thickness|height) )?(?:reduction|elongation)s?(?: in (?:thi
 
 def count_of(text: str) -> int:
     return int(text) if text.isdigit() else 1
-
-
-def _fractions(text: str) -> list[float]:
-    """A percent sign at the end of a list holds for all of it."""
-    found, scale = [], 1.0
-    for match in reversed(list(re.finditer(rf"({a.NUMBER})({_PERCENT})?", text, re.I))):
-        scale = 0.01 if match[2] else scale
-        found.append(float(f"{a.number(match[1]) * scale:.10g}"))
-    return found[::-1]
 
 
 def read_measured_peaks(request: Remainder) -> None:
@@ -62,24 +47,50 @@ def _velocity_gradient(request: Remainder) -> bool:
     return "velocity_gradient" in request.clauses.values
 
 
-def _reversal(request: Remainder) -> None:
+def _cycles(request: Remainder) -> None:
     for match in request.take(
-        rf"(?:between )?(?:±|\+/?-) ?({_AMOUNT})(?: strain)?|(?:strain )?amplitude{a.IS}({_AMOUNT})"
+        rf"(?:between )?(?:±|\+/?-) ?({AMOUNT})(?: strain)?|(?:strain )?amplitude{a.IS}({AMOUNT})"
     ):
-        [amplitude], cycles = _fractions(match[1] or match[2]), request.take(rf"{COUNT} (?:full )?cycles?")
+        [amplitude], cycles = fractions(match[1] or match[2]), request.take(rf"{COUNT} (?:full )?cycles?")
         request.state("strain", amplitude)
         request.state("then_to", [-amplitude, amplitude] * min(count_of(cycles[0][1]) if cycles else 1, 101))
         request.take(r"tension[ -/]compression|cycl(?:e|ic|ically|ing)|(?:fully )?reversed|hysteresis|loops?")
-    back = (
-        r"(?:and )?(?:then )?(?:revers\w+(?: the load(?:ing)?)?|(?:go |pull |push |compress )?back|then "
-        r"(?:compress|pull|unload)\w*)(?: it)?(?: back)?"
-    )
-    if turns := request.take(rf"{back} to (?:a strain of )?({_AMOUNT}|zero)(?: strain)?"):
-        request.state("then_to", [0.0 if match[1].lower() == "zero" else _fractions(match[1])[0] for match in turns])
-        request.take(r"load reversal|bauschinger(?: effect)?")
 
 
-def _strain(request: Remainder, modes: list[str]) -> None:
+def _directions(request: Remainder) -> None:
+    comma, noun = r"(?:,? (?:and|or|vs\.?|versus) |, ?|/)", r"(?:[ -](?:ax[ie]s|directions?))"
+    short, spelt, lead = r"[xyz]|[rtn]d", r"rolling|transverse|normal", r"(?:along|in|parallel to) (?:the )?"
+    one = rf"(?:{short}|(?:{spelt})(?=(?:{comma}(?:the )?(?:{spelt}))* directions?))\b{noun}?"
+    for match in request.take(r"(?:rd|rolling direction)(?: =| is| along) ?([xy])"):
+        request.state("direction", match[1].lower())
+    for match in request.take(
+        rf"{lead}{one}(?:{comma}(?:{lead}|the )?{one})*(?![ -](?:[rtn]d|plane))|[rtn]d(?:{comma}[rtn]d)+(?! plane)"
+        rf"|[rtn]d(?= {MODE})"
+    ):
+        names = re.findall(rf"\b(?:{short}|{spelt})\b", match[0], re.I)
+        request.state("direction", *dict.fromkeys(map(axis_of, names)))
+
+
+def _against_the_texture(request: Remainder, modes: list[str], earlier: Mapping[str, list[Any]]) -> None:
+    """Where the default directions of load and texture would not be what is meant."""
+    values = dict(earlier) | request.clauses.values
+    textures, is_single = set(values.get("texture", ())), values.get("grains") == [1]
+    is_held = "fibre_axis" in values or (bool(textures & set(BASAL)) and not is_single)
+    if "direction" in request.clauses.values and not textures and set(modes) & {"tension", "compression"}:
+        for _ in request.take("basal texture"):
+            request.ask("texture", "Does it start with a basal texture? Say 'basal fibre' or 'random'.")
+    is_component = "euler_angles" in values or any(not re.match("random|fibre", name) for name in textures)
+    if request.take(r"(?:along|parallel to) (?:the|its) (?:fibre(?: axis)?" + "|c[ -]ax[ie]s" * is_held + ")"):
+        if "direction" in request.clauses.values:
+            request.state("fibre_axis", *request.clauses.values["direction"])
+        elif is_held or "direction" in values:
+            request.state("direction", *values.get("fibre_axis", ["z"]))
+    elif {"tension", "compression"} <= set(modes) and "direction" not in values and (is_held or is_component):
+        request.state("direction", "x")
+        request.note("Tension and compression are both along x, so that they can be compared.")
+
+
+def _strain(request: Remainder, modes: list[str], in_passes: bool) -> re.Match[str] | None:
     shortens = bool(modes) and modes[0] in ("compression", "plane_strain")
     shapes = (
         (
@@ -87,12 +98,13 @@ def _strain(request: Remainder, modes: list[str]) -> None:
             rf"(?: per pass)?{a.IS}{_AMOUNTS}"
         ),
         rf"(?:to|by) {_AMOUNTS}",
-        rf"({a.NUMBER}{_PERCENT})",
-        r"(?<![\d.])(0?\.\d+)(?![\d.]*\d)" if request.clauses.study else "(?!)",
+        rf"({AMOUNT}(?:(?:,? and |, ){AMOUNT})+)" if in_passes else "(?!)",
+        rf"({a.NUMBER}{PERCENT})",
+        r"(?<![\d.])(0?\.\d+)(?![\d.]*\d)" if in_passes else "(?!)",
     )
     for shape in shapes if "strain" not in request.clauses.values else ():
-        for match in request.take(shape):
-            values = [abs(value) for value in _fractions(next(filter(None, match.groups())))]
+        for match in (found := request.take(shape)):
+            values = [abs(value) for value in fractions(next(filter(None, match.groups())))]
             is_relative = bool(re.search(r"engineering|nominal|reduction|elongation", match[0], re.I))
             is_relative = is_relative or (
                 match[0].lower().startswith("by") and "%" in match[0] and "shear" not in modes
@@ -107,7 +119,54 @@ def _strain(request: Remainder, modes: list[str]) -> None:
                 )
             request.state("strain", *values)
         if "strain" in request.clauses.values:
-            return
+            return found[0]
+    return None
+
+
+def _share(request: Remainder, strain: re.Match[str]) -> None:
+    """Whether the strain is that of each pass, of all together, or a list with one for each."""
+    values, study = request.clauses.values, request.clauses.study
+    strains, before, after = values["strain"], request.text[: strain.start()], request.text[strain.end() :]
+    lead, kind = before + re.split(r"[\d.]", strain[0])[0], r"(?:(?:an?|true|total|strains?|reductions?|of|ε|=) )*$"
+    each = re.search(rf"(?i)\b(?:each|every|per)(?: pass)?:?(?: is| to| by| at| has)? {kind}", lead) or re.match(
+        r"(?i)(?: (?:true|strain|in|on|at|for))*,? \(?(?:(?:per|a|every) pass|each(?! pass \w+ing)|apiece)\b", after
+    )
+    of_passes = re.search(rf"(?i)pass(?:es)? (?:of|at) {kind}", lead) and "total" not in strain[0].lower()
+    in_passes = rf"\b(?:in|over|across) {COUNT} (?:\w+ ){{0,2}}passes"
+    is_each = bool(each or of_passes)
+    is_total = not is_each and (
+        request.says(r"total(?! slip)|overall|in all|cumulative|altogether")
+        or re.search(rf"(?i)\bto {kind}", lead)
+        or re.match(rf"(?i)(?: \w+)? {in_passes}", after)
+        or (re.search(rf"(?i)\bby {kind}", lead) and request.says(in_passes))
+    )
+    if len(strains) > 1:
+        if is_total or (study and study["passes"] != len(strains)):
+            request.ask("strain", "What is the strain of each pass? For example: '3 passes of 0.1, 0.2 and 0.3'.")
+        request.clauses.study = {"kind": "repeat", "passes": len(strains)}
+        if len(set(strains)) > 1:
+            request.clauses.study["each"] = {"strain": values.pop("strain")}
+        else:
+            values["strain"] = strains[:1]
+    elif study and is_total and study["passes"] > 1:
+        values["strain"] = [round(strains[0] / study["passes"], 6)]
+        request.note("The total strain is shared equally among the passes.")
+    elif study and not is_each and study["passes"] > 1:
+        if "reduction" in strain[0].lower():
+            request.ask("strain", f"Is the {strain[0]} that of each pass? Say 'per pass' or 'in total' after it.")
+        request.note("The strain is taken as that of each pass.")
+
+
+def _ask_about_other_loads(request: Remainder) -> None:
+    for match in request.take(
+        rf"pure[ -]shear|plane[ -]strain (?:{MODES['tension']})|tension (?:in|under) plane[ -]strain"
+    ):
+        request.ask(
+            "loading",
+            f"'{match[0]}' is not among the named loadings. Do you mean 'plane strain compression' (x extends, y is"
+            " held, z shortens) or 'simple shear'? For any other flow, give a velocity gradient and a duration, such as"
+            " 'L = diag(0.001, 0, -0.001) for 100 s'.",
+        )
 
 
 def read_loading(request: Remainder, earlier: Mapping[str, list[Any]] | None) -> None:
@@ -115,13 +174,8 @@ def read_loading(request: Remainder, earlier: Mapping[str, list[Any]] | None) ->
         rf"{COUNT}[ -](?:(?:cold|rolling|successive|consecutive|sequential|equal|identical)[ -])*pass(?:es)?"
     ):
         request.clauses.study = {"kind": "repeat", "passes": count_of(match[1])}
-    if request.says("schedule|passes") and not request.clauses.study:
-        for match in list(request.find(rf"({_AMOUNT})(?:, (?:and )?\1)+(?![\d.])"))[:1]:
-            request.clauses.study = {"kind": "repeat", "passes": match[0].count(",") + 1}
-            request.use(match.start(), match.end() - len(match[1]))
-    if request.take(r"multi[ -]?pass") and not request.clauses.study:
-        request.ask("request", "How many passes?")
-    if request.clauses.study:
+    in_passes = bool(request.take(r"multi[ -]?pass") or request.clauses.study or request.says("schedule|passes"))
+    if in_passes:
         request.take(r"(?:per|each|a|in each) pass|each|only|repeat\w*|reset\w*|afresh")
     is_general = _velocity_gradient(request)
     for match in request.take(
@@ -132,14 +186,11 @@ def read_loading(request: Remainder, earlier: Mapping[str, list[Any]] | None) ->
         )
     for match in request.take(rf"(?:for|over|in) ({a.TIME.one})"):
         request.state("duration", *a.TIME.values(match[1]))
-    _reversal(request)
-    for match in request.take(
-        r"(?:along|in) (?:the )?([xyz])(?:[ -](?:axis|direction))?|(?:rd|rolling direction)(?: =| is| along) ?([xy])"
-    ):
-        request.state("direction", (match[1] or match[2]).lower())
-    for match in request.take(r"(?:along|in) (?:the )?(rolling|transverse|normal) direction|along (?-i:([RTN])D)"):
-        request.state("direction", "xyz"["rtn".index((match[1] or match[2])[0].lower())])
-    found = sorted((match.start(), name) for name, words in _MODES.items() for match in request.take(words))
+    _ask_about_other_loads(request)
+    _cycles(request)
+    turns = reversal.take_turns(request, earlier is not None)
+    _directions(request)
+    found = sorted((match.start(), name) for name, words in MODES.items() for match in request.take(words))
     modes = list(dict.fromkeys(name for _, name in found))
     if not modes and request.says("rolling|reduction"):
         modes = ["plane_strain" if request.says("rolling|passes") else "compression"]
@@ -147,15 +198,17 @@ def read_loading(request: Remainder, earlier: Mapping[str, list[Any]] | None) ->
         modes.remove("compression")
     if modes and not is_general:
         request.state("loading", *modes)
-    _strain(request, modes or list((earlier or {}).get("loading", [])))
-    study, strains = request.clauses.study, request.clauses.values.get("strain")
-    if (
-        study
-        and strains
-        and request.says(r"total|overall|in all|cumulative|altogether")
-        and not request.says("per pass|each pass,|a pass")
-    ):
-        request.clauses.values["strain"] = [round(strain / study["passes"], 6) for strain in strains]
-        request.note("The total strain is shared equally among the passes.")
-    elif study and strains and not request.says("per pass|each|a pass|passes of|every"):
-        request.note("The strain is taken as that of each pass.")
+    known = earlier or {}
+    strain = _strain(request, modes or list(known.get("loading", [])), in_passes)
+    is_signed = bool(strain and re.search(r"(?<![\w.])-\.?\d", strain[0]))
+    if is_signed and modes == ["tension"]:
+        request.ask("strain", "A negative strain is no tension. Do you mean compression?")
+    elif is_signed and not modes and known.get("loading", ["tension"]) == ["tension"]:
+        request.state("loading", "compression")
+    _against_the_texture(request, modes, known)
+    if turns:
+        reversal.read_turns(request, turns, is_signed, known)
+    if strain and in_passes:
+        _share(request, strain)
+    if in_passes and not request.clauses.study and earlier is None:
+        request.ask("request", "How many passes?")
