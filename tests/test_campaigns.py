@@ -1,7 +1,6 @@
 """Campaigns that are detached, killed, cancelled, moved or short of space."""
 
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -95,9 +94,40 @@ def test_an_edited_plan_runs_anew_and_the_old_run_is_kept(squares):
     folder = Path(simwright.run(squares([2, 3], "echo old")).folder)
     plan = folder / "plan.yaml"
     plan.write_text(plan.read_text().replace("old", "new"))
-    os.utime(plan, (2e9, 2e9))
+    with pytest.raises(simwright.InputError, match="has changed since it ran"):
+        simwright.verify("last")
     assert simwright.resume("last").verdict == "verified"
     assert sorted(log.read_text() for log in folder.glob("runs/*/run.log")) == ["new\n", "new\n", "old\n", "old\n"]
+
+
+def test_a_comment_in_the_plan_is_no_edit(squares):
+    plan = Path(simwright.run(squares([2, 3], "true")).folder, "plan.yaml")
+    plan.write_text("# for the paper\n" + plan.read_text())
+    assert simwright.verify("last").verdict == "verified"
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: simwright.run(None), "not NoneType"),
+        (lambda: simwright.run(SMALL, cores="2"), "whole number"),
+        (lambda: simwright.campaigns(since="yesterday"), "no date"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_bad_input(call, cause):
+    with pytest.raises(simwright.InputError, match=cause):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('launcher = ""', "mpiexec"), ('launcher = "srun -n {rank}"', "braces"), ("[engines.fenics]", "names no engine")],
+)
+def test_a_mistyped_setting_is_refused(text, cause, tmp_path, monkeypatch):
+    (tmp_path / "mistyped.toml").write_text(text)
+    monkeypatch.setenv("SIMWRIGHT_SETTINGS", str(tmp_path / "mistyped.toml"))
+    with pytest.raises(simwright.InputError, match=cause):
+        simwright.run(SMALL)
 
 
 def test_a_moved_workspace_resumes_without_repeating(squares, workspace, tmp_path):

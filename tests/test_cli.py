@@ -116,7 +116,7 @@ def test_a_moved_workspace_still_opens(copper, tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_driver_is_interrupted_and_leaves_no_worker(workspace, how):
     driver = psutil.Popen(
-        [sys.executable, "-m", "simwright", "run", "3D grain growth at 600 K"], stderr=subprocess.DEVNULL
+        [sys.executable, "-m", "simwright", "run", "3D grain growth at 600 K"], stderr=subprocess.PIPE
     )
     while not list(workspace.glob("*/runs/*/run.log")):
         assert driver.poll() is None
@@ -124,7 +124,8 @@ def test_a_stopped_driver_is_interrupted_and_leaves_no_worker(workspace, how):
     workers = driver.children()
     assert simwright.show("last").status == "running"
     driver.send_signal(how)
-    driver.wait()
+    said = driver.communicate()[1]
+    assert (b"simwright resume" in said) == (how == signal.SIGINT)
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in psutil.wait_procs(workers, 5)[1])
     assert simwright.show("last").status == "interrupted"
 

@@ -48,7 +48,6 @@ def test_a_moved_campaign_resumes_and_verifies(study, workspace, tmp_path):
     first = study(ROLL, repeat())
     moved = Path(shutil.move(workspace, tmp_path / "moved"))
     shutil.rmtree(moved / first.id / "runs/toy-pass-3")
-    (moved / first.id / "plan.yaml").touch()
     resumed = simwright.resume(first.id, workspace=moved)
     assert [a.ticket == b.ticket for a, b in zip(first.runs, resumed.runs, strict=True)] == [True, True, False]
     assert simwright.verify(first.id, workspace=moved).steps == resumed.steps == first.steps

@@ -120,3 +120,12 @@ def test_parameters_replace_assignments_and_keep_line_numbers():
 def test_the_domain_loads_no_numerical_library():
     code = "import sys, simwright.domains.scripts; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_script_that_was_edited_in_its_campaign_loses_its_verdict(tmp_path):
+    (script,) = Path(simwright.run(EXAMPLE / "plan.yaml").folder).glob("inputs/*/solve.py")
+    script.write_text("raise SystemExit(1)\n" + script.read_text())
+    for judge in (simwright.verify, lambda id: simwright.export(id, to=tmp_path / "crate.zip")):
+        with pytest.raises(simwright.InputError, match="has changed since it ran"):
+            judge("last")
+    assert simwright.resume("last").status == "failed"

@@ -1,8 +1,6 @@
 """The Runner: hands a written folder to an executor, and records how it ran."""
 
-import hashlib
 import json
-from functools import lru_cache
 from pathlib import Path
 
 from simwright import __version__
@@ -13,28 +11,17 @@ from simwright.core.engine import Command, Program
 from simwright.execution.builds import Build
 from simwright.execution.tasks import Exit, Task
 from simwright.store.crates import METADATA
-from simwright.store.files import with_paths, write_atomically
-
-
-@lru_cache(64)
-def _digest(path: Path, changed: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def digest(path: Path) -> str:
-    return _digest(path, path.stat().st_mtime_ns)
+from simwright.store.files import digest, fingerprint, write_atomically
 
 
 def key(job: Job, build: Build) -> str:
-    """A hash of what is asked. Files count by their content, so it outlasts a move of the workspace."""
+    """A hash of what is asked."""
     asked = {
         "problem": job.setup.problem.model_dump(mode="json"),
         "engine": [job.engine.name, build.version],
         "input": job.native and str(job.native),
     }
-    text = json.dumps(with_paths(asked, lambda path: Path(digest(path))), sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return fingerprint(asked)
 
 
 def task(job: Job, run: Run, native: Path, build: Build) -> Task:

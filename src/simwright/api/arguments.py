@@ -1,5 +1,6 @@
 """What the operations' arguments may be."""
 
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -15,3 +16,8 @@ Planner = Literal["auto", "offline", "model"]
 def check_choice(name: str, value: object, choices: Any) -> None:
     if value is not None and value not in get_args(choices):
         raise InputError(f"The {name} cannot be '{value}'. It is one of: {', '.join(get_args(choices))}.")
+
+
+def check_count(name: str, value: object) -> None:
+    if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
+        raise InputError(f"The {name} must be a whole number of at least 1, not {value!r}.")

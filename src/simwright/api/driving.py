@@ -10,7 +10,7 @@ from simwright.agents.intake import Request
 from simwright.agents.models.planning import Brief, OpenEnded
 from simwright.agents.planner import Draft
 from simwright.api import exploring
-from simwright.api.arguments import Planner, Space, check_choice
+from simwright.api.arguments import Planner, Space, check_choice, check_count
 from simwright.api.planning import Asked, models_for, settle, understand
 from simwright.core.campaign import Campaign, Where
 from simwright.core.errors import InputError
@@ -98,8 +98,11 @@ def resume(
             if campaign.status != "interrupted":
                 return campaign
         campaign = folder.load()
-        if campaign.status == "question" or (campaign.status == "finished" and not folder.plan_is_newer):
+        whole = campaign.status == "finished" and all(Path(run.folder).is_dir() for run in campaign.runs)
+        if campaign.status == "question" or (whole and not folder.is_edited(campaign)):
             return campaign
+        if campaign.status == "cancelled" and not (folder.has_plan or (folder.path / running.EXPLORED).exists()):
+            raise InputError(f"{campaign.id} was cancelled before it had a plan. Run its request again.")
         with suppress(Busy), folder.locked(wait=0.2) as lock:
             campaign = folder.load().model_copy(update=placement)
             stored = exploring.salvage(folder, campaign) or folder.load_plan()
@@ -124,8 +127,7 @@ def cancel(id: str, *, workspace: Space = None) -> Campaign:
 def _placement(executor: Where | None, cores: int | None) -> dict[str, Any]:
     """The fields of a campaign that say where it runs, as far as they are given."""
     check_choice("executor", executor, Where)
-    if cores is not None and cores < 1:
-        raise InputError(f"The number of cores must be at least 1, not {cores}.")
+    check_count("number of cores", cores)
     return {name: value for name, value in {"executor": executor, "cores": cores}.items() if value}
 
 
@@ -181,6 +183,8 @@ def _drive(
 ) -> Campaign:
     (folder.path / running.CANCEL).unlink(missing_ok=True)
     campaign.restart()
+    for run in campaign.runs:
+        run.status = "running" if run.status in ("cancelled", "interrupted") else run.status
     folder.save(campaign)
     folder.log(*event)
     if not detach:

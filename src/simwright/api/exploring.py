@@ -51,7 +51,7 @@ def _adopt(
 
 def salvage(folder: CampaignFolder, campaign: Campaign) -> Plan | None:
     """The plan of what had been tried when the loop was cut off, if it was."""
-    if (folder.path / "plan.yaml").exists() or not (tried := _tried(folder)):
+    if folder.has_plan or not (tried := _tried(folder)):
         return None
     for each in tried:
         control.wait(each)

@@ -91,6 +91,8 @@ def understand(
     request: Request, files: Sequence[str | Path], engine: str | None, from_id: str | None, space: Workspace
 ) -> tuple[Draft | Plan | InputError, Brief]:
     """The offline reading, or why there is none of words that a model might read; and what that model would be told."""
+    if not isinstance(request, str | Path | Plan):
+        raise InputError(f"A request is a sentence, a path or a Plan, not {type(request).__name__}.")
     paths = intake.attached(files, space)
     brief = Brief(request="", files=list(map(str, paths)), engine=engine)
     if intake.is_sentence(request):

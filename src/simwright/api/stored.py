@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from simwright.agents import architect, intake
-from simwright.api.arguments import Location, Space, check_choice
+from simwright.api.arguments import Location, Space, check_choice, check_count
 from simwright.core.campaign import Campaign, Event, Run, Status, Summary
 from simwright.core.errors import InputError
 from simwright.core.findings import Verdict
@@ -26,16 +26,18 @@ def campaigns(
     verdict: Verdict | None = None,
     kind: str | None = None,
     engine: str | None = None,
-    since: date | None = None,
+    since: date | str | None = None,
     limit: int | None = None,
     workspace: Space = None,
 ) -> list[Summary]:
     """The workspace's campaigns, newest first. `text` is words that their request, plan or findings must all hold."""
     check_choice("status", status, Status)
     check_choice("verdict", verdict, Verdict)
-    if limit is not None and limit < 1:
-        raise InputError("The limit must be at least 1.")
-    start = datetime.fromisoformat(since.isoformat()).astimezone() if since else None
+    check_count("limit", limit)
+    try:
+        start = datetime.fromisoformat(str(since)).astimezone() if since else None
+    except ValueError:
+        raise InputError(f"'{since}' is no date. Write it as 2027-01-31.") from None
     kind, engine = kind and registry.problem(kind).kind, engine and registry.engine_named(engine).name
     wanted = history.Filter(text, status, verdict, kind, engine, start)
     return list(islice(history.search(Workspace(workspace), wanted), limit))
@@ -79,7 +81,8 @@ def export(id: str, *, to: Location = None, workspace: Space = None) -> crates.E
         raise Busy(f"{folder.path.name} is still running. `simwright resume` waits for it.")
     target = Path(to or ".").expanduser().resolve()
     target = target / f"{folder.path.name}.crate.zip" if target.is_dir() else target
-    return crates.pack(folder.load(), target, [name for engine in registry.engines() for name in engine.licensed])
+    folder.check_unedited(campaign := folder.load())
+    return crates.pack(campaign, target, [name for engine in registry.engines() for name in engine.licensed])
 
 
 def verify(target: str | Path, *, workspace: Space = None) -> Campaign:
@@ -108,6 +111,5 @@ def chosen_runs(folder: CampaignFolder, run: str | None, lines: int = 1) -> list
     if run is not None and not chosen:
         names = ", ".join(each.id for each in runs[:20]) or "none"
         raise InputError(f"There is no run '{run}'. The runs are: {names}.")
-    if lines < 1:
-        raise InputError("The number of lines must be at least 1.")
+    check_count("number of lines", lines)
     return chosen

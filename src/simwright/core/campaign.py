@@ -90,6 +90,8 @@ class Campaign(BaseModel):
     cores: int | None = None
     assisted: bool = False
     """A configured model may repair and explain."""
+    plan_key: str | None = None
+    """A hash of the plan that was run, and of its files."""
     error: str | None = None
     """What stopped the driver."""
     explanation: str | None = None

@@ -145,7 +145,9 @@ def intended(engine: Engine, on_cluster: bool = False) -> Build:
     launcher = own.launcher or (on_cluster and settings.slurm.launcher) or settings.launcher
     variables = tuple(f"export {name}={shlex.quote(value)}" for name, value in own.environment.items())
     if not (own.program or own.prefix or own.modules):
-        setup = f"prefix={_ENGINES}/{shlex.quote(engine.name)}", _ACTIVATE, *variables
+        absent = shlex.quote(f"{engine.name} is not installed here. Run: simwright engines install {engine.name}")
+        activate = f'[ -d "$prefix" ] || echo {absent} >&2\n{_ACTIVATE}'
+        setup = f"prefix={_ENGINES}/{shlex.quote(engine.name)}", activate, *variables
         return Build("missing", "", engine.package.program, setup, launcher, tuple(own.environment))
     setup = *_modules(own.modules), *(activation(own.prefix) if own.prefix else ()), *variables
     return Build("settings", "", str(own.program or engine.package.program), setup, launcher, tuple(own.environment))
@@ -162,6 +164,8 @@ def find(engine: Engine, on_cluster: bool = False) -> Build:
         return build
     if build.source == "settings":
         try:
+            if (prefix := load_settings().engines[engine.name].prefix) and not prefix.is_dir():
+                raise ProbeFailed(f"its prefix, {prefix}, is not a folder")
             return replace(build, version=_probed_once(build, package))
         except ProbeFailed as error:
             raise ProbeFailed(

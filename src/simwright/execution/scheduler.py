@@ -65,7 +65,10 @@ def call(*command: str, stdout: Any = subprocess.PIPE, **options: Any) -> str:
         stdout=stdout, **options,
     )  # fmt: skip
     if done.returncode:
-        raise SlurmError(" ".join(done.stderr.split()) or f"{command[0]} ended with status {done.returncode}")
+        said = " ".join(done.stderr.split()) or f"{command[0]} ended with status {done.returncode}"
+        if "Unable to contact slurm controller" in said:
+            said += ". Slurm is not answering: try again later, or use `--executor local`."
+        raise SlurmError(said)
     return str(done.stdout)
 
 

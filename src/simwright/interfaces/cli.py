@@ -1,5 +1,6 @@
 """The `simwright` command. The API is imported inside each command, so that `--help` is quick."""
 
+import json
 import signal
 import sys
 from collections.abc import Callable
@@ -18,6 +19,7 @@ app = App(
     "Exit status: 0 verified or done, 1 failed, 2 bad input or a question, 3 refuted, 4 unverified.",
     version=__version__,
     help_format="plaintext",
+    suppress_keyboard_interrupt=False,
     default_parameter=Parameter(negative=(), show_default=False),
 )
 
@@ -329,7 +331,10 @@ def main() -> None:
     try:
         status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
     except KeyboardInterrupt as interrupt:
-        print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
+        text = " ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())])
+        print(text, file=sys.stderr)
+        if "--json" in arguments:
+            print(json.dumps({"status": "interrupted", "error": text}))
         status = 130
     except BrokenPipeError:
         sys.stdout = None

@@ -175,4 +175,5 @@ def rejudge(folder: CampaignFolder, campaign: Campaign, plan: Plan) -> Campaign:
         raise InputError(f"{campaign.id} was {campaign.status}. Finish it first: simwright resume {campaign.id}")
     if not campaign.runs:
         raise InputError(f"{campaign.id} has no runs to verify.")
+    folder.check_unedited(campaign)
     return _Rereading(folder, campaign, plan).drive()

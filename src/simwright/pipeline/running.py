@@ -17,7 +17,7 @@ from simwright.agents.models.client import Models
 from simwright.agents.reviewer import Diagnosis
 from simwright.agents.writer import Inputs
 from simwright.core.campaign import Campaign, Run, Where
-from simwright.core.errors import OutputError, explain
+from simwright.core.errors import InputError, OutputError, explain
 from simwright.core.findings import Findings
 from simwright.core.plan import Plan
 from simwright.execution import builds, scheduler
@@ -29,8 +29,9 @@ from simwright.execution.slurm import Slurm
 from simwright.execution.tasks import Executor, Exit, Task
 from simwright.pipeline.judging import Driver
 from simwright.store.files import tail
-from simwright.store.settings import load_settings
+from simwright.store.settings import load_settings, settings_file
 from simwright.store.workspace import CampaignFolder
+from simwright.toolkit import registry
 
 CANCEL = ".cancel"
 """A file that asks the driver to stop, from whichever machine."""
@@ -52,6 +53,8 @@ def memory_limit(where: Where) -> float:
 
 def find_builds(plan: Plan, where: Where) -> dict[str, Build]:
     """Raises MissingEngine."""
+    if unknown := load_settings().engines.keys() - {each.name for each in (*registry.engines(), builds.BUBBLEWRAP)}:
+        raise InputError(f"[engines.{min(unknown)}] in {settings_file()} names no engine: see `simwright engines`.")
     if any(engine.sandboxed for engine in architect.engines_of(plan)):
         builds.bubblewrap()
     return {engine.name: builds.require(engine, where == "slurm") for engine in architect.engines_of(plan)}
@@ -246,6 +249,7 @@ def execute(folder: CampaignFolder, campaign: Campaign, plan: Plan, explained: s
     """Run a completed plan as far as it has not been run. The caller holds the folder's lock."""
     executor = None
     try:
+        campaign.plan_key = folder.plan_key()
         if campaign.runs:
             end_marked(CAMPAIGN, str(folder.path))
         driver = _Executing(folder, campaign, plan, executor := _executor(folder, campaign), explained)

@@ -114,6 +114,8 @@ def pack(campaign: Campaign, target: Path, licensed: Sequence[str]) -> Export:
     home, made = Path(campaign.folder), Export(path=str(target))
     if target.exists():
         raise InputError(f"{target} exists already. Remove it, or name another place with --to.")
+    if target.suffix.lower() in (".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".zst"):
+        raise InputError(f"An export is a .zip file or a folder, not {target.name}.")
     if target.is_relative_to(home):
         raise InputError("An export cannot be written into the campaign's own folder. Name another place with --to.")
     if outside := [run for run in campaign.runs if not Path(run.folder).is_relative_to(home)]:

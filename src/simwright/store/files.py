@@ -1,12 +1,15 @@
 """Reading and writing the files of a workspace."""
 
 import fcntl
+import hashlib
+import json
 import os
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +109,22 @@ def with_paths(data: Any, change: Callable[[Path], Path]) -> Any:
         else with_paths(value, change)
         for key, value in data.items()
     }
+
+
+@lru_cache(64)
+def _digest(path: Path, changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(path: Path) -> str:
+    return _digest(path, path.stat().st_ctime_ns)
+
+
+def fingerprint(data: Any) -> str:
+    """Of a plan's data. Files count by their content, so it outlasts a move of the workspace."""
+    text = json.dumps(with_paths(data, lambda path: Path(digest(path) if path.is_file() else "")), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def read_plan(path: Path) -> Plan:

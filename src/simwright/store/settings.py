@@ -56,8 +56,15 @@ def _words(value: Any) -> Any:
     return shlex.split(value) if isinstance(value, str) else value
 
 
+def _launches(words: tuple[str, ...]) -> tuple[str, ...]:
+    if not words or re.search(r"(?<!\$)\{(?!ranks\})", " ".join(words)):
+        raise ValueError('write a command such as "mpiexec -n {ranks}", with nothing else in braces')
+    return words
+
+
 Line = Annotated[str, AfterValidator(_one_line)]
 Words = Annotated[tuple[Line, ...], BeforeValidator(_words)]
+Launcher = Annotated[Words, AfterValidator(_launches)]
 Minutes = Annotated[int, BeforeValidator(_minutes), Field(gt=0)]
 Megabytes = Annotated[int, BeforeValidator(_megabytes), Field(gt=0)]
 Location = Annotated[Path, AfterValidator(lambda path: settings_file().parent / path.expanduser())]
@@ -76,7 +83,7 @@ class SlurmSettings(Section):
     memory: Megabytes | Literal["site"] | None = None
     max_memory: Megabytes | None = None
     cores: int = Field(1, gt=0)
-    launcher: Words | None = None
+    launcher: Launcher | None = None
     options: Words = ()
     max_jobs: int = Field(1000, gt=0)
 
@@ -85,7 +92,7 @@ class EngineSettings(Section):
     program: Location | None = None
     prefix: Location | None = None
     modules: Words = ()
-    launcher: Words | None = None
+    launcher: Launcher | None = None
     environment: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str] = {}
 
 
@@ -143,7 +150,7 @@ class Settings(Section):
     allowed_folders: tuple[Location, ...] = ()
     """What tools may read, besides the workspace."""
     executor: Where = "local"
-    launcher: Words = ("mpiexec", "-n", "{ranks}")
+    launcher: Launcher = ("mpiexec", "-n", "{ranks}")
     allow_unconfined_code: bool = False
     slurm: SlurmSettings = SlurmSettings()
     engines: dict[Annotated[str, AfterValidator(str.lower)], EngineSettings] = {}

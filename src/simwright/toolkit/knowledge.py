@@ -103,7 +103,7 @@ def _by_words(query: str, known: Sequence[Entry]) -> list[int]:
     words = [word for word in last_first if not _FILLER.fullmatch(word)][:_MOST_WORDS]
     if not words:
         return []
-    rows = [(entry.title, " ".join((*entry.engines, *entry.kinds)), entry.text) for entry in known]
+    rows = [(entry.title, " ".join((*entry.engines, *entry.kinds, entry.signal or "")), entry.text) for entry in known]
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("CREATE VIRTUAL TABLE entry USING fts5(title, tags, text, tokenize=porter)")
         index.executemany("INSERT INTO entry VALUES (?, ?, ?)", rows)

@@ -100,6 +100,8 @@ class _Recorded(WrapperModel):
                 break
             except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior, TimeoutError) as error:
                 cause = str(error)[:500] or "it did not answer in time"
+                if getattr(error, "status_code", None) in (401, 403):
+                    cause = f"its server refused the key, so check [model] in the settings ({cause})"
                 again = not isinstance(error, _LASTING) and attempt < self._models.settings.retries
                 await asyncio.sleep(
                     again * min(getattr(error, "retry_after", None) or 2**attempt, _LONGEST_PAUSE, left)
@@ -160,7 +162,9 @@ def converse(
             try:
                 return (await agent.run(masked(prompt), usage_limits=UsageLimits(request_limit=None))).output
             except (exceptions.AgentRunError, exceptions.UserError) as error:
-                raise ModelFailed(objections[-1] if objections else str(error)[:500]) from None
+                spent = isinstance(error, exceptions.UnexpectedModelBehavior) and "retries" in str(error)
+                cause = "none of its replies had the form that was asked for" if spent else str(error)[:500]
+                raise ModelFailed(objections[-1] if objections else cause) from None
 
     # In a thread of its own, since the caller may be inside an event loop already, as in a notebook.
     with start_blocking_portal() as portal:

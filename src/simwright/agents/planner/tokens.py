@@ -68,7 +68,7 @@ def _entries(kind: type[Problem]) -> Iterator[tuple[str, str, Any]]:
             yield phrases, role, meaning
     for engine in registry.engines():
         for name in (engine.name, *engine.aliases):
-            yield f"{name}( engine| solver)?", "engine", engine.name
+            yield f"(engines? )?{name}( engines?| solvers?)?", "engine", engine.name
     for name in kind.model_fields:
         words = kind.mark(name, Words) or Words()
         yield name.replace("_", " "), "before", name
