@@ -1,6 +1,7 @@
 """The problem through the whole pipeline: against the two codes' own results, and with faults planted in the solver."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,13 @@ import pytest
 
 import simwright
 from simwright.core.setup import complete
-from simwright.domains.plasticity import solver
+from simwright.domains.plasticity import formats, solver
+from simwright.domains.plasticity.formats.prisms import writer as prisms
 from simwright.domains.plasticity.problems import measured, response
 from simwright.domains.plasticity.problems.polycrystal import Polycrystal
 from simwright.domains.plasticity.solver.marching import with_longer_steps
+
+SINGLE_SLIP = ["20 degree", "35 degree", "10 degree"]
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +112,84 @@ def test_a_single_crystal_obeys_schmids_law():
     assert found["yield_stress"] == pytest.approx(16 * 1.5 * 6**0.5, rel=0.003)
 
 
+@pytest.mark.parametrize("model", [{"model": "taylor"}, {"model": "fft", "grid": 2}])
+@pytest.mark.parametrize(("loading", "direction"), [("tension", "x"), ("tension", "y"), ("compression", "z")])
+def test_single_slip_obeys_schmids_law_and_turns_the_lattice(model, loading, direction):
+    crystal = {"material": "Cu", "grains": 1, "euler_angles": SINGLE_SLIP, "h0": "0 MPa", "rate_independent": True}
+    planned = problem(**crystal, **model, loading=loading, direction=direction, strain=0.02)
+    solution, axis, (copper,) = solver.solve(planned.case), "xyz".index(direction), planned.case.crystals
+    found = planned.analyse(solution)
+    before, after = planned.case.microstructure.orientations[0, axis], solution.orientations[0, axis]
+    factors = abs((copper.directions @ before) * (copper.normals @ before))
+    assert [each.name for each in found.checks if each.outcome == "failed"] == []
+    assert found.results["yield_stress"].value == pytest.approx(16 / factors.max(), rel=0.005)
+    assert found.results["strain"].value[-1] == pytest.approx(0.02, rel=1e-5)
+    assert np.delete(solution.stress[-1], 4 * axis) == pytest.approx(0, abs=0.03)
+    # The axis nears the slip direction in tension (Schmid), and the plane's normal in compression (Taylor).
+    goal = (copper.directions if loading == "tension" else copper.normals)[factors.argmax()]
+    sines = [np.linalg.norm(np.cross(goal, each)) for each in (before, after)]
+    assert sines[1] / sines[0] == pytest.approx(np.exp(-0.02), abs=1e-3)
+
+
+@pytest.mark.parametrize("texture", ["fibre_100", "fibre_110", "fibre_111"])
+def test_a_crystal_on_a_symmetry_axis_stays_there(texture):
+    planned = problem(material="Cu", grains=1, texture=texture, loading="compression", strain=0.2)
+    solution = solver.solve(planned.case)
+    assert solution.orientations[0, 2] == pytest.approx(planned.case.microstructure.orientations[0, 2], abs=1e-4)
+    assert np.delete(solution.stress[-1], 8) == pytest.approx(0, abs=0.03)
+
+
+@pytest.mark.parametrize("model", [{"grains": 200}, {"model": "fft", "grid": 6, "grains": 100}])
+@pytest.mark.parametrize("held", [-20, 30])
+def test_a_held_stress_is_met_and_gives_no_modulus(model, held):
+    flow = {"velocity_gradient": [[1e-3, 0, 0], [0, "x", 0], [0, 0, "x"]], "duration": "10 s"}
+    planned = problem(material="Cu", **model, **flow, held_stress=[["x"] * 3, ["x", held, "x"], ["x", "x", held]])
+    solution = solver.solve(planned.case)
+    found = planned.analyse(solution)
+    assert [each.name for each in found.checks if each.outcome == "failed"] == []
+    assert solution.stress[-1, 1, 1] == pytest.approx(held, rel=0.02)
+    assert not {"elastic_slope", "yield_stress"} & found.results.keys()
+
+
+@pytest.mark.parametrize(
+    "rate",
+    [[[0, 1, 0], [-1, 0, 0], [0, 0, 0]], [["x", 1, 0], [-1, "x", 0], [0, 0, "x"]], [[0, 1, 0], ["x", 0, 0], [0] * 3]],
+)
+def test_a_rigid_rotation_is_refused(rate):
+    with pytest.raises(simwright.InputError, match="rigid rotation"):
+        problem(velocity_gradient=rate, duration="1 s")
+
+
+@pytest.mark.parametrize("place", ["data", "../common"])
+def test_a_deck_may_keep_its_files_in_other_folders(data, tmp_path, place):
+    source, folder = data / "case2_copper/first8", tmp_path / "deck"
+    (folder / place).mkdir(parents=True)
+    text = (source / "prm.prm").read_text()
+    for file in formats.files_of(source / "prm.prm")[1:]:
+        shutil.copyfile(file, folder / place / file.name)
+        text = re.sub(rf"=\s*\S*{re.escape(file.name)}", f"= {place}/{file.name}", text)
+    (folder / "prm.prm").write_text(text)
+    campaign = simwright.run(folder)
+    assert results(campaign)["von_mises_stress"][1:] == pytest.approx(response.von_mises(recorded(source)), rel=0.005)
+    shutil.rmtree(folder / place)
+    assert simwright.run(Path(campaign.folder, "plan.yaml")).verdict == "verified"
+
+
+@pytest.mark.parametrize(("loading", "strain"), [("compression", 1), ("plane_strain", 0.2), ("shear", 0.5)])
+def test_a_prescribed_flow_can_be_written_for_prisms(loading, strain):
+    case = problem(material="Cu", loading=loading, strain=strain, grains=100).case
+    assert list(prisms.obstacles(case)) == []
+
+
+def test_a_negative_curve_is_not_fitted_in_tension(tmp_path):
+    (tmp_path / "curve.csv").write_text("True strain,True stress (MPa)\n-0.001,-40\n-0.01,-50\n-0.02,-60")
+    campaign = simwright.run("Compare 20 copper grains in tension with the curve", files=[tmp_path / "curve.csv"])
+    assert campaign.status == "question"
+    assert "rmse" in simwright.answer(campaign.id, "compression").steps[0].results
+    with pytest.raises(simwright.NeedsAnswer, match="negative, as in compression"):
+        problem(loading="tension", data={"file": str(tmp_path / "curve.csv")})
+
+
 def scaled(name, factor):
     return lambda case: replace(
         case, crystals=(replace(case.crystals[0], **{name: getattr(case.crystals[0], name) * factor}),)
@@ -132,6 +214,7 @@ def transposed(case):
             "second_solver",
         ),
         ({"strain": 0.004, "then_to": [-0.004, 0.004]}, scaled("s0", 1.05), "second_solver"),
+        ({"strain": 0.2, "grains": 1, "euler_angles": SINGLE_SLIP}, scaled("h0", 1.05), "second_solver"),
         ({"strain": 0.1}, transposed, "second_solver"),
         ({"strain": 0.002}, scaled("stiffness", 1.04), "elastic_slope"),
         ({"strain": 0.02}, lambda case: replace(case, step_scale=60), "step_convergence"),
@@ -142,7 +225,7 @@ def transposed(case):
     ],
 )
 def test_a_fault_in_the_solver_is_refuted(fields, fault, check):
-    planned = problem(material="Cu", grains=60, **fields)
+    planned = problem(**{"material": "Cu", "grains": 60} | fields)
 
     def failed(case):
         solution = solver.solve(case)
@@ -216,6 +299,7 @@ def test_curves_as_labs_save_them(tmp_path, text, answer):
         ({"material": "Cu", "texture": "fibre_0001"}, "no texture"),
         ({"model": "taylor", "grid": 8}, "no effect"),
         ({"model": "fe", "loading": "shear"}, "use the model fft"),
+        ({"data": "x.csv"}, r"\{file: x.csv\}"),
     ],
 )
 def test_what_cannot_run_names_its_cause(fields, cause):

@@ -122,7 +122,7 @@ def _errors_against_data(p: Polycrystal, solution: Solution) -> dict[str, Result
 
 def _stresses(case: Case, solution: Solution, slope: float) -> dict[str, float]:
     strain, stress = response.along_the_load(case, solution)
-    proof = response.proof_stress(strain, stress, slope)
+    proof = None if response.is_preloaded(case) else response.proof_stress(strain, stress, slope)
     return ({} if proof is None else {"yield_stress": proof}) | {"final_stress": float(stress[-1])}
 
 
@@ -156,10 +156,11 @@ def analyse(p: Polycrystal, solution: Solution) -> Findings:
         )
     texture = _texture(p, solution, other, is_drawn)
     findings.results |= texture | _errors_against_data(p, solution) | _activity(case, solution)
-    findings.results |= {
-        "elastic_slope": Result(
+    if not response.is_preloaded(case):
+        findings.results["elastic_slope"] = Result(
             value=_rounded(modulus / 1000, 4), unit="GPa", note="Measured." if slope else "From the stiffness."
-        ),
+        )
+    findings.results |= {
         "strain": _listed(strain, note="True strain or amount of shear, positive in the sense of the first loading."),
         "stress": _listed(stress, "MPa", "Cauchy stress along the load."),
         "von_mises_stress": _listed(response.von_mises(solution.stress), "MPa"),

@@ -14,9 +14,10 @@ from simwright.core.errors import InputError
 from simwright.domains.plasticity import formats, lattices
 from simwright.domains.plasticity.case import Array, Case, Crystal, Grips, Leg, Microstructure
 from simwright.domains.plasticity.microstructure import grains, scans, textures
+from simwright.domains.plasticity.problems import response
 from simwright.domains.plasticity.problems.polycrystal import Polycrystal
 
-_ROWS, _FEWEST_ROWS = 200, 20
+_ROWS, _FEWEST_ROWS, _MOST_ROWS = 200, 20, 1000
 
 
 @lru_cache(4)
@@ -150,7 +151,32 @@ def _microstructure(p: Polycrystal, crystal: Crystal, base: Microstructure | Non
 _voxels: Any = lru_cache(2)(grains.voxels)
 
 
-def _unit_rate(p: Polycrystal) -> Array:
+def _is_axis(crystal: Crystal, lines: Array, order: int) -> bool:
+    """Whether a turn of 1/order about each of these crystal directions takes the systems into each other."""
+    dyads = crystal.directions[:, :, None] * crystal.normals[:, None, :]
+    cosine, sine = math.cos(2 * math.pi / order), math.sin(2 * math.pi / order)
+
+    def fits(line: Array) -> bool:
+        turn = cosine * np.eye(3) + sine * np.cross(np.eye(3), line) + (1 - cosine) * np.outer(line, line)
+        return bool(abs(np.tensordot(turn @ dyads @ turn.T, dyads, ((1, 2), (1, 2)))).max(axis=1).min() > 1 - 1e-12)
+
+    return all(map(fits, lines))
+
+
+def _free_sides(crystal: Crystal, lines: Array) -> Array:
+    """L for uniaxial stress along x, which lies along these directions in the grains.
+
+    One shear of each pair is free, unless symmetry keeps its stress at zero. Symmetric slip is often unstable, and
+    rounding would then choose how the crystal shears.
+    """
+    rate = np.diag([1, np.nan, np.nan])
+    if not any(_is_axis(crystal, lines, order) for order in (3, 4)):
+        rate[1, 2] = np.nan
+        rate[0, 1:] = 0 if _is_axis(crystal, lines, 2) else np.nan
+    return rate
+
+
+def _unit_rate(p: Polycrystal, crystal: Crystal, structure: Microstructure) -> Array:
     """L for a unit of strain, with NaN where the stress is held at zero."""
     axis, rate = "xyz".index(p.direction or "x"), np.zeros((3, 3))
     if p.loading == "shear":
@@ -159,8 +185,12 @@ def _unit_rate(p: Polycrystal) -> Array:
         if axis == 2:
             raise InputError("In plane strain z is compressed, so the rolling direction is x or y.")
         rate[axis, axis], rate[2, 2] = 1, -1
+    elif p.lateral == "free":
+        rate = _free_sides(crystal, structure.orientations[:, axis])
+        # A pulled bar keeps its axis, and a pressed face its normal.
+        rate = np.roll(rate.T if p.loading == "compression" else rate, axis, (0, 1))
     else:
-        rate = np.diag(np.where(np.arange(3) == axis, 1, np.nan if p.lateral == "free" else -0.5))
+        rate = np.diag(np.where(np.arange(3) == axis, 1, -0.5))
     return -rate if p.loading == "compression" else rate
 
 
@@ -174,7 +204,7 @@ def _grips(p: Polycrystal, size: tuple[float, ...]) -> Grips:
     return Grips(p.strain / p.strain_rate, _ROWS, (*held, (2 * axis + 1, axis, move)))
 
 
-def _legs(p: Polycrystal) -> tuple[Leg, ...]:
+def _legs(p: Polycrystal, crystal: Crystal, structure: Microstructure) -> tuple[Leg, ...]:
     if p.velocity_gradient:
         rate = np.array(p.velocity_gradient, float)
         held = np.array(p.held_stress or np.full((3, 3), np.nan), float)
@@ -189,16 +219,24 @@ def _legs(p: Polycrystal) -> tuple[Leg, ...]:
         return (Leg(p.duration, _ROWS, rate, stress=np.where(np.isnan(rate), np.nan_to_num(held), np.nan)),)
     assert p.strain and p.strain_rate
     changes = [after - before for before, after in pairwise([0, p.strain, *p.then_to]) if after != before]
-    rate, rows = _unit_rate(p) * p.strain_rate, max(_ROWS // len(changes), _FEWEST_ROWS)
+    rate, rows = _unit_rate(p, crystal, structure) * p.strain_rate, max(_ROWS // len(changes), _FEWEST_ROWS)
     stress = np.where(np.isnan(rate), 0, np.nan)
     legs = [
         Leg(abs(change) / p.strain_rate, rows, rate * math.copysign(1, change), stress=stress) for change in changes
     ]
     if p.strain < 0.05:
         return tuple(legs)
+    if p.model != "fft" and len(legs) == 1 and not np.isnan(rate).any():  # PRISMS can take this, but only in one leg
+        return (replace(legs[0], rows=min(max(round(p.strain / 1e-3), _ROWS), _MOST_ROWS)),)
     # The first 2% get rows of their own, from which the elastic slope and the yield stress can be read.
     start = replace(legs[0], duration=0.02 / p.strain_rate, rows=_ROWS // 2)
     return (start, replace(legs[0], duration=legs[0].duration - start.duration), *legs[1:])
+
+
+def _only_turns(leg: Leg) -> bool:
+    """A free component can cancel the stretching of its transpose, and does so unless a stress is held."""
+    stretching, size = np.nan_to_num(leg.rate + leg.rate.T), abs(np.nan_to_num(leg.rate)).max()
+    return leg.of == "L" and abs(stretching).max() <= 1e-9 * size and not response.holds_stress(leg)
 
 
 def assemble(p: Polycrystal) -> Case:
@@ -219,8 +257,12 @@ def assemble(p: Polycrystal) -> Case:
     else:
         crystal = _crystal(p, _blank(p))
         structure = _microstructure(p, crystal, None)
-        case = Case(
-            (crystal,), structure, p.model or "taylor", _grips(p, structure.size) if p.model == "fe" else _legs(p)
+        loading = _grips(p, structure.size) if p.model == "fe" else _legs(p, crystal, structure)
+        case = Case((crystal,), structure, p.model or "taylor", loading)
+    if not isinstance(case.loading, Grips) and all(map(_only_turns, case.loading)):
+        raise InputError(
+            "The velocity gradient is at most a rigid rotation: it stretches nothing, so there is no stress or slip."
+            " Give it a symmetric part. Simple shear has a rate in xy, and 0 in yx."
         )
     if case.model != "taylor" and structure.voxels is None:
         raise InputError(

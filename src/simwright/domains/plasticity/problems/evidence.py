@@ -92,7 +92,9 @@ def _dissipation(case: Case, solution: Solution, softest: float) -> Check:
 
 
 def first_slope(case: Case, solution: Solution, bounds: Sequence[float]) -> float | None:
-    """None unless the first row is still elastic."""
+    """None unless the first row is still elastic, and the driven strain alone caused its stress."""
+    if response.is_preloaded(case):
+        return None
     strain, stress = response.along_the_load(case, solution)
     weakest = min(float(crystal.s0.min()) for crystal in case.crystals)
     is_elastic = 0 < strain[1] * max(bounds) < 1.2 * weakest
@@ -100,6 +102,8 @@ def first_slope(case: Case, solution: Solution, bounds: Sequence[float]) -> floa
 
 
 def elastic(case: Case, slope: float | None, bounds: Sequence[float]) -> Check:
+    if response.is_preloaded(case):
+        return _SLOPE.skip("A stress is held from the start, so the first slope is no modulus.")
     if slope is None:
         return _SLOPE.skip("The first row of output is already past the elastic range.")
     upper, lower = bounds
@@ -164,15 +168,26 @@ def _mean_against_taylor(
     return float((solution.stress[row] * flow).sum()) / mean, 3 * scatter, grains
 
 
+def _is_led_by_stress(case: Case, stresses: Array) -> bool:
+    """Whether the grains are as one crystal that may shear freely, and so may slip on a single system."""
+    legs = () if isinstance(case.loading, Grips) else case.loading
+    scatter = np.median(response.von_mises(stresses - stresses.mean(axis=0)))
+    is_uniform = bool(scatter < 0.25 * np.median(response.von_mises(stresses)))
+    return is_uniform and any(np.isnan(leg.rate)[response.EYE == 0].any() for leg in legs)
+
+
 def _grain_by_grain(case: Case, solution: Solution, row: int, grains: reference.Grains) -> tuple[float, str]:
     assert (
         solution.point_stress is not None and solution.orientations is not None and solution.point_weights is not None
     )
     chosen = _sample(case, _LATE_GRAINS)[0][~grains.twinned]
-    ours, theirs = (
-        response.von_mises(solution.point_stress[chosen]),
-        response.von_mises(grains.stress[-1][~grains.twinned]),
-    )
+    both = np.array([solution.point_stress[chosen], grains.stress[-1][~grains.twinned]])
+    if _is_led_by_stress(case, solution.point_stress):
+        # The second model is given the strain, which in single slip fixes only the stress that does work on it.
+        before, after = response.deformation(case, solution)[row - 1 : row + 1]
+        ours, theirs = (both * response.deviator((after - before) @ np.linalg.inv(after + before))).sum(axis=(2, 3))
+    else:
+        ours, theirs = response.von_mises(both)
     cosines = ((solution.orientations[chosen] * grains.orientations[~grains.twinned]).sum(axis=(1, 2)) - 1) / 2
     gap, angle = abs(float(np.median(ours / theirs)) - 1), float(np.degrees(np.arccos(np.median(cosines).clip(-1, 1))))
     mean = np.tensordot(solution.point_weights / solution.point_weights.sum(), solution.point_stress, 1)
@@ -193,7 +208,8 @@ def against_taylor(case: Case, solution: Solution, covers: tuple[str, ...]) -> C
     first, doubt, _ = _mean_against_taylor(case, solution, early, _EARLY_GRAINS, 8)
     steps = int(np.clip(travelled[late] / 4e-3, 12, _MOST_STEPS * max(1, travelled[late] / 1.5)))
     steps = max(steps, min(60 * len(turns), 2000))  # after each turn the crystals yield again
-    last, late_doubt, grains = _mean_against_taylor(case, solution, late, _LATE_GRAINS, steps)
+    most = _LATE_GRAINS * (1 if case.model == "taylor" else 2)  # a full field has only their mean to be judged by
+    last, late_doubt, grains = _mean_against_taylor(case, solution, late, most, steps)
     if case.model != "taylor":
         # Sachs's factor is 0.73 of Taylor's in a cubic crystal. A hexagonal one can spare its hard systems.
         floor = 0.65 if all(each.lattice != "hcp" for each in case.crystals) and len(case.crystals) == 1 else 0.15

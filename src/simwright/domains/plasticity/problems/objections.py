@@ -12,7 +12,7 @@ from simwright.domains.plasticity.problems import defaults, measured
 from simwright.domains.plasticity.problems.assembly import cached
 from simwright.domains.plasticity.problems.materials import TABLE
 from simwright.domains.plasticity.problems.polycrystal import Polycrystal
-from simwright.domains.plasticity.problems.response import Load, axis_names
+from simwright.domains.plasticity.problems.response import Load, axis_names, is_preloaded
 
 
 def _missing(p: Polycrystal) -> list[str]:
@@ -64,6 +64,22 @@ def _against_the_deck(p: Polycrystal) -> Iterator[Question]:
             yield Question(field=name, text=text, options=["leave it out"])
 
 
+def _against_the_data(p: Polycrystal) -> Iterator[Question]:
+    """A compressive curve may be written with either sign, but a tensile one is never negative."""
+    curve, load = measured.read(p), Load.of(p.case)
+    is_pulled = load.row == load.column and load.sign > 0 and "RD" not in axis_names(p.case)
+    if not (p.data and isinstance(curve, measured.Curve) and is_pulled):
+        return
+    written = -curve.stress if curve.is_compressive else curve.stress
+    if written[np.argmax(abs(written) > 0.2 * abs(written).max())] < 0:  # in the first loading, past any noise
+        can_turn = not (p.deck or p.velocity_gradient)
+        text = f"The stress in {Path(p.data.file).name} is negative, as in compression, and the loading is tension."
+        remedy = "Was it compression? If not, change" if can_turn else "Change the loading, or"
+        yield Question(
+            field="loading", text=f"{text} {remedy} the signs in the file.", options=["compression"] * can_turn
+        )
+
+
 def objections(p: Polycrystal) -> Iterator[Question]:
     if not p.deck and (missing := _missing(p)):
         table = "" if defaults.tabulated(p) else f" The table has {', '.join(TABLE)}, and no constant is guessed."
@@ -82,7 +98,7 @@ def objections(p: Polycrystal) -> Iterator[Question]:
         )
     for crystal in p.case.crystals:
         yield from _unphysical(crystal)
-    measured.read(p)
+    yield from _against_the_data(p)
 
 
 def notes(p: Polycrystal) -> list[str]:
@@ -97,6 +113,8 @@ def notes(p: Polycrystal) -> list[str]:
         found.append(
             "A clamped face stiffens the cube by a few percent, so constants fitted this way differ from uniaxial ones."
         )
+    if is_preloaded(p.case):
+        found.append("The held stress is applied at once, so the curve has no elastic slope or yield stress to report.")
     if p.microstructure:
         scan = cached(scans.read, p.microstructure.file, p.case.crystals[0].lattice)
         found += [f"{Path(p.microstructure.file).name}: {note}" for note in scan.notes]

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from simwright.core.errors import InputError, Question
 from simwright.core.findings import Findings
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 class File(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
     file: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_keyed(cls, value: Any) -> Any:
+        """A bare name cannot be taken: a plan's paths are found, checked and copied by their key."""
+        if isinstance(value, str | Path):
+            raise ValueError(f"write it as {{file: {value}}}")
+        return value
 
 
 class Grains(File):
@@ -135,7 +143,7 @@ class Polycrystal(Problem):
     """Further strains to go to in turn, for load reversal."""
     strain_rate: Annotated[Positive | None, Unit("1/s")] = None
     lateral: Literal["free", "prescribed"] | None = None
-    """Whether the sides are free of stress, or contract evenly at constant volume."""
+    """Whether the sides are free of stress, shear included, or contract evenly at constant volume."""
     grips: Literal["rollers", "clamped"] | None = None
     """For the model fe."""
     velocity_gradient: Tensor = None

@@ -28,6 +28,23 @@ def true_strain(solution: Solution) -> Array:
     return _of_symmetric(np.log, 2 * solution.strain + EYE) / 2
 
 
+def holds_stress(leg: Leg) -> bool:
+    return bool(np.nan_to_num(leg.stress).any())
+
+
+def is_preloaded(case: Case) -> bool:
+    """A held stress comes at once, so the curve does not leave the origin along an elastic line."""
+    return not isinstance(case.loading, Grips) and holds_stress(case.loading[0])
+
+
+def _keeps_axis(case: Case, axis: int) -> bool:
+    """Whether the line along this axis, or the plane across it, stays put. F's diagonal then holds its stretch."""
+    if isinstance(case.loading, Grips):
+        return False
+    rates, others = np.array([leg.rate for leg in case.loading]), np.arange(3) != axis
+    return bool((rates[:, others, axis] == 0).all() or (rates[:, axis, others] == 0).all())
+
+
 @dataclass(frozen=True)
 class Load:
     """The component that the first stretch of loading drives most."""
@@ -37,6 +54,7 @@ class Load:
     sign: float
     projection: Array
     """The stress along the load is its product with the stress tensor."""
+    keeps_axis: bool
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -52,13 +70,16 @@ class Load:
         sign, single = float(np.sign(known[row, column])), np.outer(EYE[row], EYE[column])
         # Where the whole flow is prescribed, its pressure is arbitrary: the stress is then the one that does the work.
         keeps_volume = not np.isnan(rate).any() and abs(np.trace(rate)) < 1e-6 * abs(known).max()
-        return cls(row, column, sign, known / abs(known).max() if keeps_volume else sign * single)
+        projection = known / abs(known).max() if keeps_volume else sign * single
+        return cls(row, column, sign, projection, _keeps_axis(case, row))
 
     def stress(self, tensors: Array) -> Array:
         return (tensors * self.projection).sum(axis=(-2, -1))
 
     def strain(self, solution: Solution) -> Array:
         if self.row == self.column:
+            if self.keeps_axis and solution.deformation is not None:
+                return self.sign * np.log(solution.deformation[:, self.row, self.row])
             return self.sign * true_strain(solution)[:, self.row, self.row]
         if solution.deformation is not None:
             return self.sign * solution.deformation[:, self.row, self.column]
