@@ -39,8 +39,10 @@ def textures_in(request: Remainder) -> list[str]:
         rf"(?:(?:{components}){_LIST})*(?:{components})[ -](?:textured?s?|components?|orient(?:ed|ation))(?! evol)"
     ):
         # "Copper texture" is more often the metal's texture than the component of that name.
-        if re.fullmatch(r"(?i)(copper|brass) textures?", match[0]) and not re.search(
-            r"(?i)\b(an?|initial) $", request.text[: match.start()]
+        lead = request.text[: match.start()]
+        is_sought = re.search(r"(?i)\b(choose|find|infer|identify|recover|pick|which|what)( \w+){0,2} $", lead)
+        if re.fullmatch(r"(?i)(copper|brass) textures?", match[0]) and (
+            is_sought or not re.search(r"(?i)\b(an?|initial) $", lead)
         ):
             request.left = request.left[: match.start()] + match[0] + request.left[match.end() :]
             request.clauses.spans.pop()

@@ -76,7 +76,12 @@ def _against_the_texture(request: Remainder, modes: list[str], earlier: Mapping[
     values = dict(earlier) | request.clauses.values
     textures, is_single = set(values.get("texture", ())), values.get("grains") == [1]
     is_held = "fibre_axis" in values or (bool(textures & set(BASAL)) and not is_single)
-    if "direction" in request.clauses.values and not textures and set(modes) & {"tension", "compression"}:
+    is_result = request.says(r"(?:show|plot|report|predict|develop|form|evol|final|resulting)\w* (?:\w+ ){0,4}basal")
+    if (
+        ("direction" in request.clauses.values or not is_result)
+        and not textures
+        and {"tension", "compression"} & {*modes}
+    ):
         for _ in request.take("basal texture"):
             request.ask("texture", "Does it start with a basal texture? Say 'basal fibre' or 'random'.")
     is_component = "euler_angles" in values or any(not re.match("random|fibre", name) for name in textures)
@@ -158,6 +163,16 @@ def _share(request: Remainder, strain: re.Match[str]) -> None:
 
 
 def _ask_about_other_loads(request: Remainder) -> None:
+    is_tested = request.says("|".join(MODES[name] for name in ("tension", "compression", "shear")))
+    was_rolled = is_tested and request.take(
+        r"(?:(?:cold|as)[ -])?rolled(?= (?!(?:to|by|in|at|and|then|for)\b)[a-z\d¦])"
+    )
+    if was_rolled and not request.clauses.values.keys() & {"texture", "euler_angles"}:
+        request.ask(
+            "texture",
+            "What texture has the rolled material? Name one, such as 'basal fibre', 'brass texture' or 'random', or"
+            " attach its orientations.",
+        )
     for match in request.take(
         rf"pure[ -]shear|plane[ -]strain (?:{MODES['tension']})|tension (?:in|under) plane[ -]strain"
     ):
