@@ -171,6 +171,7 @@ def test_a_deck_may_keep_its_files_in_other_folders(data, tmp_path, place):
     (folder / "prm.prm").write_text(text)
     campaign = simwright.run(folder)
     assert results(campaign)["von_mises_stress"][1:] == pytest.approx(response.von_mises(recorded(source)), rel=0.005)
+    assert place.startswith("..") or Path(campaign.runs[0].folder, place, file.name).is_file()
     shutil.rmtree(folder / place)
     assert simwright.run(Path(campaign.folder, "plan.yaml")).verdict == "verified"
 

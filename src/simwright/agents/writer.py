@@ -13,7 +13,7 @@ from simwright.core.engine import Command, Program
 from simwright.core.errors import InputError
 from simwright.core.plan import Plan
 from simwright.execution.builds import FIND_PYTHON, Build, find
-from simwright.store.files import slug
+from simwright.store.files import place_in, slug
 
 _SCRIPT = """#!/usr/bin/env bash
 # Repeats this run. PYTHON may name any interpreter that has Simwright, and SIMWRIGHT_RANKS a number of MPI ranks.
@@ -53,16 +53,18 @@ class Inputs:
 
     job: Job
     texts: Mapping[str, str]
-    copies: Sequence[Path]
+    copies: Mapping[str, Path]
 
     @classmethod
     def of(cls, job: Job) -> Self:
         if job.native:
-            return cls(job, {}, [job.native, *job.engine.companions(job.native)])
-        return cls(job, job.engine.write(job.setup.problem), job.engine.attachments(job.setup.problem))
+            files = job.native, *job.engine.companions(job.native)
+            return cls(job, {}, {str(place_in(job.native.parent, file)): file for file in files})
+        attached = {file.name: file for file in job.engine.attachments(job.setup.problem)}
+        return cls(job, job.engine.write(job.setup.problem), attached)
 
     def paths(self, folder: Path) -> list[Path]:
-        return [folder / name for name in (*self.texts, *(copy.name for copy in self.copies))]
+        return [folder / name for name in (*self.texts, *self.copies)]
 
     def write(self, folder: Path, build: Build) -> Path:
         """With `run.sh`. Returns the main input file."""
@@ -70,8 +72,9 @@ class Inputs:
         for name, text in self.texts.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
-        for copy in self.copies:
-            shutil.copyfile(copy, folder / copy.name)
+        for name, file in self.copies.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / name)
         native, script = self.paths(folder)[0], folder / "run.sh"
         stages = "\n".join(_stage(command, build) for command in self.job.engine.commands(native))
         script.write_text(_SCRIPT.format(python=FIND_PYTHON, stages=stages), encoding="utf-8")

@@ -127,6 +127,12 @@ def fingerprint(data: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def place_in(folder: Path, path: Path) -> Path:
+    """Where a copy of the folder keeps this file, since one file may name another. One from outside goes to the top."""
+    inner = Path(os.path.relpath(path, folder))
+    return Path(path.name) if ".." in inner.parts else inner
+
+
 def read_plan(path: Path) -> Plan:
     if path.stat().st_size > _LARGEST_PLAN:
         raise InputError(f"{path} is larger than a plan may be (1 MB).")

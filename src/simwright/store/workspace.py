@@ -20,6 +20,7 @@ from simwright.store.files import (
     fingerprint,
     is_locked,
     locked,
+    place_in,
     plan_text,
     read_plan,
     slug,
@@ -141,10 +142,8 @@ class CampaignFolder:
         homes: dict[Path, int] = {}
 
         def keep(path: Path, folder: Path) -> Path:
-            """At the same place relative to the folder, since one file may name another. From outside it, in it."""
-            inner = Path(os.path.relpath(path, folder))
             home = str(homes.setdefault(folder, len(homes) + 1))
-            copy = Path("inputs", home, path.name if ".." in inner.parts else inner)
+            copy = Path("inputs", home, place_in(folder, path))
             if copy not in copies:
                 copies[copy] = path
                 (self.path / copy).parent.mkdir(parents=True, exist_ok=True)

@@ -77,11 +77,8 @@ def _against_the_texture(request: Remainder, modes: list[str], earlier: Mapping[
     textures, is_single = set(values.get("texture", ())), values.get("grains") == [1]
     is_held = "fibre_axis" in values or (bool(textures & set(BASAL)) and not is_single)
     is_result = request.says(r"(?:show|plot|report|predict|develop|form|evol|final|resulting)\w* (?:\w+ ){0,4}basal")
-    if (
-        ("direction" in request.clauses.values or not is_result)
-        and not textures
-        and {"tension", "compression"} & {*modes}
-    ):
+    may_be_initial = "direction" in request.clauses.values or not is_result
+    if may_be_initial and not textures and set(modes) & {"tension", "compression"}:
         for _ in request.take("basal texture"):
             request.ask("texture", "Does it start with a basal texture? Say 'basal fibre' or 'random'.")
     is_component = "euler_angles" in values or any(not re.match("random|fibre", name) for name in textures)
