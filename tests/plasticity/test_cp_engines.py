@@ -81,7 +81,7 @@ def test_imports_stay_light():
 def test_the_program_gives_what_is_solved_in_memory(given, tmp_path, capsys):
     native = put(EMBEDDED.write(asked := problem(given, estimate=True)), tmp_path)
     found, direct = run(EMBEDDED, native), EMBEDDED.solve(asked)
-    for ours, other in ((found, direct), (found.coarser, direct.coarser)):
+    for ours, other in ((found, direct), (found.coarser, solve(program.with_longer_steps(given.with_free_steps())))):
         for name in vars(other).keys() - {"coarser"}:
             within = 1e-5 if name == "residual" else 1e-6  # what an iteration leaves below its tolerance is chance
             assert getattr(ours, name) == pytest.approx(getattr(other, name), rel=1e-6, abs=within), name
@@ -150,7 +150,7 @@ def test_a_folder_made_by_prisms_is_read(folder, data):
     native = PRISMS.find_input(data / folder)
     assert DAMASK.find_input(data / folder) is None and results.made_by(native) == "prisms"
     assert len(EMBEDDED.recognise(native)["deck"]["with"]) == (5 if "copper" in folder else 7)
-    found, given = EMBEDDED.read(native), read_case(native)
+    found, given = PRISMS.read(native), read_case(native)
     ours = solve(replace(given, step_scale=0.25))
     assert found.time == pytest.approx(ours.time) and found.strain == pytest.approx(ours.strain, abs=1e-3)
     errors = degrees(found.orientations, ours.orientations, given.crystals[0].lattice)
@@ -256,7 +256,7 @@ def test_damask_agrees_with_the_embedded_taylor_model(damask, tmp_path):
     assert abs(found.orientations - ours.orientations).max() < 1e-3
     assert DAMASK.read_back(asked, native).outcome == "passed"
     assert DAMASK.progress(native.with_name("run.log").read_text()) > 0.9
-    assert np.array_equal(EMBEDDED.read(EMBEDDED.find_input(tmp_path)).stress, found.stress)
+    assert DAMASK.made(native) and not EMBEDDED.made(native)
     edit(tmp_path / "material.yaml", "n_sl: [8", "n_sl: [9")
     with pytest.raises(OutputError, match="another input"):
         DAMASK.read(native)

@@ -136,7 +136,7 @@ def plan_native(path: Path, problem: dict[str, Any] | None = None, has_run: bool
     for engine in dict.fromkeys(engine for kind in kinds for engine in registry.engines_for(kind)):
         if (native := engine.find_input(path)) and (not has_run or engine.made(native)):
             problem = problem or engine.recognise(native)
-            step = Step(name=problem["kind"], problem=problem, engine=engine.name, input=str(native.resolve()))
+            step = Step(name=problem["kind"], problem=problem, engine=engine.name, input=str(native.absolute()))
             return Plan(request=native.name, steps=[step])
     if path.is_dir() and (inner := [p.name for p in sorted(path.iterdir()) if (p / "run.sh").exists()]):
         raise InputError(f"{path} holds several runs ({', '.join(inner[:5])}). Name one of their folders.")

@@ -142,7 +142,7 @@ class CampaignFolder:
         homes: dict[Path, int] = {}
 
         def keep(path: Path, folder: Path) -> Path:
-            home = str(homes.setdefault(folder, len(homes) + 1))
+            home = str(homes.setdefault(folder.resolve(), len(homes) + 1))
             copy = Path("inputs", home, place_in(folder, path))
             if copy not in copies:
                 copies[copy] = path
