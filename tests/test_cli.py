@@ -140,7 +140,7 @@ def test_documented_requests_plan():
     commands = [
         shlex.split(line, comments=True) for line in re.findall(r"simwright (?:run|plan) \"[A-Za-z0-9].*", pages)
     ]
-    requests = [command[2] for command in commands if "--from" not in command and "nickel" not in command[2]]
+    requests = [words[2] for words in commands if not {"--from", "--file"} & {*words} and "nickel" not in words[2]]
     assert len(requests) > 3
     for request in [*requests, *ROOT.glob("examples/*.yaml")]:
         assert simwright.plan(request).steps
