@@ -125,6 +125,11 @@ def cli(tmp_path):
     return call
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("SIMWRIGHT_TESTS_MUST_RUN"):
+        pytest.skip("slow; set SIMWRIGHT_TESTS_MUST_RUN=1")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

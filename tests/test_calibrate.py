@@ -187,6 +187,7 @@ def test_refusals_come_before_anything_runs(study, problem, settings, why):
         simwright.plan(Plan(steps=[Step(name="toy", problem=problem, study=settings)]))
 
 
+@pytest.mark.slow
 def test_a_convection_coefficient_from_a_heat_curve():
     campaign = simwright.run(Path(__file__).parents[1] / "examples/calibration/cooling.yaml")
     found = campaign.steps[0].results["convection"]

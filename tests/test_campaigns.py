@@ -28,6 +28,7 @@ def undisturbed(tmp_path_factory):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_kill_loses_and_repeats_nothing(workspace, undisturbed, seed):
     assert survival.trial(workspace, "local", seed, *undisturbed)[1] == []
 

@@ -147,6 +147,7 @@ def test_a_guessed_constant_and_a_critics_doubt_go_to_the_person(model):
     assert "neglect it" in json.dumps(server.requests[-3])
 
 
+@pytest.mark.slow
 def test_passing_faults_are_retried_and_lasting_ones_lose_no_run(model, tmp_path):
     model(429, "{not json", 0.6, ROUTE, {"steps": 7}, wall(), 401, 500, 500, 500, 500, more="timeout = 0.5")
     campaign = simwright.run(WALL, planner="model")

@@ -86,6 +86,7 @@ def test_a_short_pulse_is_not_stepped_over():
     assert results["mean_temperature"].value == pytest.approx(10, rel=0.002)
 
 
+@pytest.mark.slow
 def test_the_mean_flux_of_a_quench_is_right_or_unverified():
     problem = yaml.safe_load(f"""{{{SLAB}, initial: 100 °C, duration: 0.1 s, conditions: [{{at: all, temperature: 0 °C}}],
         outputs: [{{flux: heat, at: left, over_time: mean}}], tolerance: 0.01}}""")
@@ -103,6 +104,7 @@ def test_radiation_from_an_axisymmetric_wire():
     agrees(results["heat"], 1e8 * math.pi * 4e-9)
 
 
+@pytest.mark.slow
 def test_a_hollow_sphere_under_pressure_is_the_same_in_axisymmetry_and_3d():
     common = "kind: elasticity, youngs_modulus: 1 GPa, poisson_ratio: 0.3"
     exact = 1e-3 / 7 * (0.4 + 1.3 * 4)
@@ -182,6 +184,7 @@ def test_a_free_body_has_no_zero_frequencies():
     )
 
 
+@pytest.mark.slow
 def test_the_field_of_a_wire_and_a_permeable_sphere():
     wire = solved("""kind: magnetostatics, current_density: {wire: 1 A/mm^2}, outputs: [{value: flux_density_y, at: [3, 0]}],
         geometry: {unit: mm, shape: disc, radius: 10, regions: [{shape: disc, radius: 1, name: wire}]}""")
@@ -247,6 +250,7 @@ def test_a_sharp_inner_corner_is_singular_and_the_rest_is_not():
     assert results["max_displacement"].error < 1e-3 * results["max_displacement"].value
 
 
+@pytest.mark.slow
 def test_the_stress_at_a_clamp_is_singular_in_3d():
     results = solved(
         """kind: elasticity, geometry: {unit: mm, shape: box, size: [200, 10, 20]}, material: steel,

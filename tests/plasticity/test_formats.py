@@ -104,6 +104,7 @@ def test_a_writer_names_what_its_code_lacks(writer, given, named):
         writer.write(given)
 
 
+@pytest.mark.slow
 def test_the_laws_coincide_only_where_they_give_the_same_stress():
     from simwright.domains.plasticity.solver import solve
 

@@ -92,6 +92,7 @@ def test_five_passes_of_zx31(data):
     assert (found["tilt_0001_toward"], found["experimental_trend"]) == ("RD", "differs")
 
 
+@pytest.mark.slow
 def test_a_planted_fibre_is_recovered(tmp_path):
     fields = {"material": "Cu", "loading": "compression", "strain": 0.3, "grains": 200}
     planted = problem(**fields, texture="fibre_100", spread="8 degree", seed=77)
