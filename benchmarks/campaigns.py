@@ -1,6 +1,7 @@
 """What the machinery around the solvers costs. Arguments: any of sweep, slurm, list, output, cores."""
 
 import json
+import os
 import resource
 import shutil
 import subprocess
@@ -79,7 +80,13 @@ def output(workspace: Path) -> None:
 
 def cores(workspace: Path) -> None:
     problem = {"kind": "polycrystal", "grains": 40_000, "loading": "compression", "strain": 1}
-    serial, parallel = (run(workspace, problem, {"seed": [1, 2, 3, 4]}, "--cores", count)[1] for count in (1, 2))
+    # `--cores 1` alone is not serial: the driver would check one run on another core while the next is solved.
+    usable, seconds = sorted(os.sched_getaffinity(0)), []
+    for count in (1, 2):
+        os.sched_setaffinity(0, usable[:count])
+        seconds.append(run(workspace, problem, {"seed": [1, 2, 3, 4]})[1])
+    os.sched_setaffinity(0, usable)
+    serial, parallel = seconds
     print(f"Four runs: {serial:.1f} s on one core, {parallel:.1f} s on two, {serial / parallel:.2f} times faster")
 
 

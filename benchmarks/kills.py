@@ -14,8 +14,9 @@ import survival
 kills, executors = int(next(iter(sys.argv[1:]), 200)), sys.argv[2:] or ["local", "slurm"]
 for executor in executors:
     with cluster.running() if executor == "slurm" else nullcontext():
-        with tempfile.TemporaryDirectory() as workspace:
-            expected, seconds = survival.undisturbed(Path(workspace), executor)
+        for _ in range(2):  # the first fills the caches, and would put most kills after the end
+            with tempfile.TemporaryDirectory() as workspace:
+                expected, seconds = survival.undisturbed(Path(workspace), executor)
         victims, spoilt = Counter[str](), 0
         for seed in count():
             with tempfile.TemporaryDirectory() as workspace:
