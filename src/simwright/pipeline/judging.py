@@ -43,6 +43,14 @@ class Driver:
         return None
 
     def drive(self) -> Campaign:
+        import numpy  # noqa: F401 (only a library that is loaded can be limited)
+        from threadpoolctl import threadpool_limits
+
+        # BLAS threads wait for one another, which takes 20 times as long while solvers keep the cores busy.
+        with threadpool_limits(1, "blas"):
+            return self._drive()
+
+    def _drive(self) -> Campaign:
         campaign = self.campaign
         figures = {step.name: self._take(step) for step in self.plan.steps}
         runs = campaign.counted
