@@ -51,7 +51,8 @@ class Damask(base.PolycrystalEngine):
         "DAMASK_grid",
         ("-l", "load.yaml", "-m", "material.yaml", "-g", "grid.vti"),
         r"(?s)\n Version: (\S+).*increment 2 converged",
-        conda=("damask-grid>=3.1,<3.2",),
+        # BLIS, which may be chosen otherwise, is several times slower on DAMASK's many tiny matrices.
+        conda=("damask-grid>=3.1,<3.2", "libblas * *openblas"),
         size="0.5 GB",
         probe_files=tuple(_TRIAL.items()),
         unrelocated=("bin/DAMASK_grid",),
