@@ -88,7 +88,7 @@ def fenicsx():
 
 @pytest.fixture(scope="session")
 def slurm():
-    """A real one-node cluster of this session's own."""
+    """A real one-node cluster, started for the tests."""
     if missing := cluster.lacks():
         pytest.skip(missing)
     with cluster.running() as started:
